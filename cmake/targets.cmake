@@ -1,8 +1,8 @@
 include(${CMAKE_CURRENT_LIST_DIR}/embed.cmake)
 
-# tokwatt_library(NAME USES...): every .cpp of the calling folder, as tokwatt::NAME.
+# tokwatt_library(NAME USES...): every .cpp under the calling folder, as tokwatt::NAME.
 function(tokwatt_library name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(tokwatt_${name} STATIC ${sources})
   add_library(tokwatt::${name} ALIAS tokwatt_${name})

@@ -41,7 +41,7 @@ fuzz_target(exposition sensors/exposition.cpp sensors/server_metrics.cpp sensors
 # Load
 fuzz_target(stream load/answer.cpp load/event_splitter.cpp load/event_reader.cpp)
 fuzz_target(http net/http_parser.cpp net/url.cpp)
-fuzz_target(workload load/workload_files.cpp load/json_records.cpp load/lengths.cpp)
+fuzz_target(workload load/workload_files.cpp load/json_records.cpp workload/lengths.cpp)
 
 # Catalog
 fuzz_target(config catalog/json_node.cpp catalog/hf_config.cpp catalog/hf_shape.cpp catalog/hf_quantisation.cpp

@@ -3,7 +3,7 @@
 
 #include "catalog/hf_config.hpp"
 #include "fuzz.hpp"
-#include "planner/plan.hpp"
+#include "planner/search/plan.hpp"
 
 void tokwatt::fuzz(std::string_view input) {
   static planner::Inputs inputs{.request = {.gpu = "b300", .tp = 2, .concurrency = 8, .input_len = 16, .output_len = 8},

@@ -12,15 +12,15 @@ void tokwatt::fuzz(std::string_view input) {
   auto file = std::make_unique<std::istringstream>(text);
   std::vector<Warning> warnings;
   if (input.front() == 'L') {
-    const load::Lengths lengths = load::parse_lengths(text, "--input-len");
+    const workload::Lengths lengths = workload::parse_lengths(text, "--input-len");
     require(lengths.low >= 1 && lengths.mean() > lengths.low - 1e-3 && lengths.mean() < lengths.high() + 1e-3);
   } else if (input.front() == 'T') {
-    for (const load::TraceEntry& entry : load::read_trace(std::move(file), "input", warnings)) {
+    for (const workload::TraceEntry& entry : load::read_trace(std::move(file), "input", warnings)) {
       require(std::isfinite(entry.time_s) && entry.time_s >= 0 && entry.input_tokens > 0 && entry.output_tokens > 0);
     }
   } else {
     // These texts are pasted into a request, so none may break out of its place there.
-    for (const load::DatasetPrompt& prompt : load::read_dataset(*file, "input", warnings)) {
+    for (const workload::DatasetPrompt& prompt : load::read_dataset(*file, "input", warnings)) {
       require(Json::accept('"' + prompt.text + '"') && Json::accept('"' + prompt.role + '"'));
       require(Json::accept("[0" + prompt.messages + "]") && prompt.output_tokens.value_or(1) > 0);
     }

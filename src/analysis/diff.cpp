@@ -150,7 +150,7 @@ Comparison compare(const Pairing& pairing, double level, double min_effect) {
 }
 
 void warn_of_other_lengths(Disclosure& disclosure, const LevelResult& a, const LevelResult& b) {
-  for (const auto length : {&Service::input_tokens_per_request, &Service::output_tokens_per_request}) {
+  for (const auto length : {&ServingFigures::input_tokens_per_request, &ServingFigures::output_tokens_per_request}) {
     const std::optional<double> in_a = a.service.*length;
     const std::optional<double> in_b = b.service.*length;
     if (!in_a || !in_b || std::abs(*in_b - *in_a) <= 0.1 * *in_a) continue;

@@ -94,7 +94,7 @@ std::optional<double> integrated_joules(const Metering& metering) {
   return sum;
 }
 
-void add_derived_figures(Energy& energy, const Service& service, const RunInfo& info) {
+void add_derived_figures(Energy& energy, const ServingFigures& service, const RunInfo& info) {
   if (!energy.j_per_token) return;
   const double per_token = energy.j_per_token->value;
   if (const std::optional<double> output = service.output_tokens_per_request; output > 0) {

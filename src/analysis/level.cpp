@@ -53,11 +53,11 @@ LevelResult analyze_level(const LevelData& data, const RunInfo& info, std::optio
   return result;
 }
 
-Trial judge_trial(const LevelData& data, Span span, const Targets& targets) {
+LevelTrial judge_trial(const LevelData& data, Span span, const Targets& targets) {
   const Condition succeeded = requests_succeeded(data, span);
   const Queue queue = judge_queue(data, span);
   const std::optional<Goodput> good = goodput(data, span, targets);
-  Trial trial{.keeps_up = succeeded.met && !queue.growing, .meets_targets = !targets.any() || (good && good->met)};
+  LevelTrial trial{.keeps_up = succeeded.met && !queue.growing, .meets_targets = !targets.any() || (good && good->met)};
   if (!trial.keeps_up) {
     trial.detail = queue.growing ? queue.detail : succeeded.detail;
   } else {

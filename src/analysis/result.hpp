@@ -58,7 +58,7 @@ struct Goodput {
 };
 
 /// What the server did with the requests that were due inside the windows.
-struct Service {
+struct ServingFigures {
   RequestCounts requests;
   std::optional<double> requests_per_s;  ///< successes that ended inside the windows
   double output_tokens = 0;              ///< received inside the windows
@@ -73,6 +73,8 @@ struct Service {
   Latencies latency;
   std::optional<Goodput> goodput;
 };
+
+using Service = ServingFigures;  ///< its name in 0.1.0
 
 /// J/token at exactly the offered load, or the reason why there is no such figure.
 struct AtRate {
@@ -150,7 +152,7 @@ struct LevelResult {
   std::optional<GateReading> gate;
   bool equilibrium = false;  ///< whether the warm-up supports a claim of thermal equilibrium
   std::vector<WindowResult> windows;
-  Service service;
+  ServingFigures service;
   std::optional<Energy> energy;  ///< the metered GPUs', or the CPUs' when there is no GPU
   std::optional<Energy> cpu_energy;
   std::vector<DeviceResult> devices;

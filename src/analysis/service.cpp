@@ -29,7 +29,7 @@ class Ratio {
   double denominator_ = 0;
 };
 
-void add_lengths(Service& service, std::span<const Request> requests) {
+void add_lengths(ServingFigures& service, std::span<const Request> requests) {
   Ratio output;
   Ratio input;
   Ratio per_chunk;
@@ -48,7 +48,7 @@ void add_lengths(Service& service, std::span<const Request> requests) {
 }
 
 /// Counts the requests at the server, so one that waits in the client for a concurrency cap is not yet among them.
-void add_concurrency(Service& service, const LevelData& data, Span span) {
+void add_concurrency(ServingFigures& service, const LevelData& data, Span span) {
   std::vector<double> starts_s;
   std::vector<double> ends_s;
   double open_s = 0;
@@ -133,14 +133,14 @@ std::optional<Goodput> goodput(const LevelData& data, Span span, const Targets& 
                  all_tokens > 0 ? good_tokens / all_tokens : 0};
 }
 
-Service summarise_service(const LevelData& data, const stats::Curve& tokens, Span span, const Targets& targets) {
+ServingFigures summarise_service(const LevelData& data, const stats::Curve& tokens, Span span, const Targets& targets) {
   const std::span<const Request> requests = requests_due(data, span);
-  Service service{.requests = count_outcomes(requests),
-                  .output_tokens = tokens.gain(span.from_s, span.to_s),
-                  .output_tokens_per_s = throughput(data, tokens, span),
-                  .client_lateness_p99_ms = lateness_p99_ms(requests),
-                  .latency = latencies(data, span),
-                  .goodput = goodput(data, span, targets)};
+  ServingFigures service{.requests = count_outcomes(requests),
+                         .output_tokens = tokens.gain(span.from_s, span.to_s),
+                         .output_tokens_per_s = throughput(data, tokens, span),
+                         .client_lateness_p99_ms = lateness_p99_ms(requests),
+                         .latency = latencies(data, span),
+                         .goodput = goodput(data, span, targets)};
   add_lengths(service, requests);
   add_concurrency(service, data, span);
   return service;

@@ -8,7 +8,7 @@
 namespace tokwatt::analysis {
 
 /// Counts, throughput, latency and goodput over the span.
-Service summarise_service(const LevelData& data, const stats::Curve& tokens, Span span, const Targets& targets);
+ServingFigures summarise_service(const LevelData& data, const stats::Curve& tokens, Span span, const Targets& targets);
 
 /// Unknown without targets or without requests.
 std::optional<Goodput> goodput(const LevelData& data, Span span, const Targets& targets);

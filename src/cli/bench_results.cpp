@@ -6,7 +6,7 @@
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "cli/run_deployment.hpp"
-#include "planner/own_observation.hpp"
+#include "planner/fit/own_observation.hpp"
 #include "recording/text_file.hpp"
 
 namespace tokwatt::cli {
@@ -43,9 +43,9 @@ std::vector<Json> results_in(std::string text, const std::string& path) {
   return results;
 }
 
-planner::Workload workload_of(const Json& result) {
+planner::MeanLoad workload_of(const Json& result) {
   const double completed = required(result, "completed");
-  planner::Workload workload{.input_len = std::max(required(result, "total_input_tokens") / completed, 1.0),
+  planner::MeanLoad workload{.input_len = std::max(required(result, "total_input_tokens") / completed, 1.0),
                              .output_len = std::max(required(result, "total_output_tokens") / completed, 1.0)};
   const std::optional<double> rate = positive(result, "request_rate");  // "inf" when all are sent at once
   const std::optional<double> cap = positive(result, "max_concurrency");
@@ -66,8 +66,8 @@ planner::Workload workload_of(const Json& result) {
   return workload;
 }
 
-std::optional<std::string> why_unusable(const Json& result, const planner::Workload& workload,
-                                        const planner::Request& flags) {
+std::optional<std::string> why_unusable(const Json& result, const planner::MeanLoad& workload,
+                                        const planner::Question& flags) {
   const double completed = required(result, "completed");
   if (completed < 0.99 * positive(result, "num_prompts").value_or(completed))
     return "more than 1 % of its requests failed";
@@ -88,9 +88,9 @@ std::optional<std::string> why_unusable(const Json& result, const planner::Workl
 
 }  // namespace
 
-void observe_bench_results(Observed& observed, const std::string& path, const planner::Request& flags) {
+void observe_bench_results(Observed& observed, const std::string& path, const planner::Question& flags) {
   for (const Json& result : results_in(recording::read_text(path, 512 * mebibyte), path)) {
-    const planner::Workload workload = workload_of(result);
+    const planner::MeanLoad workload = workload_of(result);
     const std::string name = planner::load_name(workload);
     if (const auto reason = why_unusable(result, workload, flags)) {
       observed.warnings.push_back(

@@ -10,9 +10,9 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/plan_options.hpp"
-#include "cli/plan_text.hpp"
 #include "cli/run_observations.hpp"
-#include "planner/documents.hpp"
+#include "planner/api/documents.hpp"
+#include "text/plan_text.hpp"
 
 namespace tokwatt::cli {
 namespace {
@@ -21,7 +21,7 @@ using planner::Calibration;
 
 struct CalibrateOptions {
   std::vector<std::string> sources;
-  planner::Request request;
+  planner::Question request;
   std::optional<std::string> out;
   bool score = false;
   bool all = false;
@@ -42,7 +42,7 @@ Calibration calibrate_on_sources(const CalibrateOptions& options, const planner:
     throw InputError("no level can be fitted. `tokwatt measure --probe` runs a few that can.");
   }
   std::set<std::string> deployments;
-  for (const planner::Observation& row : observed.rows) deployments.insert(deployment_text(row.deployment));
+  for (const planner::Observation& row : observed.rows) deployments.insert(text::deployment_text(row.deployment));
   for (const std::string& deployment : deployments) print_note("Modelled as " + deployment);
   Calibration calibration = options.score ? planner::run_score(observed.rows, start, observed.simulated)
                                           : planner::run_calibration(observed.rows, start, observed.simulated, at_once);
@@ -84,7 +84,7 @@ void run_calibrate(const CalibrateOptions& options) {
     json["file"] = out;
     print_json(json, calibration.warnings);
   } else {
-    print_text(calibration_text(calibration, options.all), calibration.warnings);
+    print_text(text::calibration_text(calibration, options.all), calibration.warnings);
   }
   if (out)
     print_note(

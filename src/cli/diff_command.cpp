@@ -12,7 +12,7 @@
 #include "cli/results.hpp"
 #include "cli/source_options.hpp"
 #include "report/study_json.hpp"
-#include "report/study_text.hpp"
+#include "text/study_text.hpp"
 
 namespace tokwatt::cli {
 namespace {
@@ -96,7 +96,7 @@ Exit run_diff(const DiffOptions& options) {
   if (options.json) {
     print_json(report::diff_json(diff), diff.disclosure.warnings);
   } else {
-    print_text(report::diff_text(diff), diff.disclosure.warnings);
+    print_text(text::diff_text(diff), diff.disclosure.warnings);
   }
   if (!diff.disclosure.valid) return Exit::not_valid;
   return fails(diff, options.fail_on) ? Exit::different : Exit::done;

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "base/json_fwd.hpp"
-#include "load/probe.hpp"
+#include "load/handshake.hpp"
 #include "sensors/survey.hpp"
 
 namespace tokwatt::cli {

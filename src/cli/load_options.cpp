@@ -10,9 +10,10 @@
 
 #include "base/format.hpp"
 #include "base/json.hpp"
-#include "load/schedule.hpp"
+#include "load/traffic.hpp"
 #include "load/workload_files.hpp"
 #include "recording/text_file.hpp"
+#include "workload/schedule.hpp"
 
 namespace tokwatt::cli {
 namespace {
@@ -78,13 +79,13 @@ load::Api api_from(const LoadOptions& options) {
   throw InputError(formatted("--api takes completions or chat, not '{}'.", printable(*options.api)));
 }
 
-load::Lengths lengths_from(const std::optional<std::string>& text, const std::string& flag, double range_ratio) {
-  load::Lengths lengths = text ? load::parse_lengths(*text, flag) : load::Lengths::fixed(default_tokens);
+workload::Lengths lengths_from(const std::optional<std::string>& text, const std::string& flag, double range_ratio) {
+  workload::Lengths lengths = text ? workload::parse_lengths(*text, flag) : workload::Lengths::fixed(default_tokens);
   if (range_ratio == 0) return lengths;
   if (lengths.high() != lengths.low)
     throw InputError(formatted("--random-range-ratio needs a plain number in {}.", flag));
-  return load::Lengths::uniform(std::max(1, static_cast<int>(std::floor(lengths.low * (1 - range_ratio)))),
-                                static_cast<int>(std::ceil(lengths.low * (1 + range_ratio))));
+  return workload::Lengths::uniform(std::max(1, static_cast<int>(std::floor(lengths.low * (1 - range_ratio)))),
+                                    static_cast<int>(std::ceil(lengths.low * (1 + range_ratio))));
 }
 
 void read_files(const LoadOptions& options, load::Workload& workload, std::vector<Warning>& warnings) {
@@ -104,26 +105,26 @@ void read_files(const LoadOptions& options, load::Workload& workload, std::vecto
     throw InputError(formatted("--input-len cannot be used with {}, which sets the prompts.", printable(*path)));
 
   if (options.trace_path || name == "burstgpt") {
-    workload.trace = load::read_trace(recording::open_text_file(*path), *path, warnings);
+    workload.spec.trace = load::read_trace(recording::open_text_file(*path), *path, warnings);
   } else {
-    workload.dataset = load::read_dataset(*recording::open_text_file(*path), *path, warnings);
+    workload.spec.dataset = load::read_dataset(*recording::open_text_file(*path), *path, warnings);
   }
-  for (load::DatasetPrompt& prompt : workload.dataset) {
+  for (workload::DatasetPrompt& prompt : workload.spec.dataset) {
     if (!prompt.messages.empty() && workload.api != load::Api::chat) {
       throw InputError(formatted("{} holds conversations of several messages. Pass --api chat.", printable(*path)));
     }
     if (options.output_len) prompt = {std::move(prompt.text), std::move(prompt.role), std::move(prompt.messages)};
   }
-  if (!options.output_len || workload.trace.empty()) return;
-  if (workload.output.high() != workload.output.low)
+  if (!options.output_len || workload.spec.trace.empty()) return;
+  if (workload.spec.output.high() != workload.spec.output.low)
     throw InputError("with a trace, --output-len takes a plain number.");
-  for (load::TraceEntry& entry : workload.trace) entry.output_tokens = workload.output.low;
+  for (workload::TraceEntry& entry : workload.spec.trace) entry.output_tokens = workload.spec.output.low;
 }
 
 }  // namespace
 
 void add_load_options(Command& command, LoadOptions& options) {
-  const Range tokens = {0, load::max_length_tokens};
+  const Range tokens = {0, workload::max_length_tokens};
   const char* sent = "Sent with every request";
   const char* no_tokenizer = "Not needed: the server counts the tokens";
   command.group("Server")
@@ -211,22 +212,22 @@ load::Workload workload_from(const LoadOptions& options, std::uint64_t seed, std
   const Json extra_body = extra_body_from(options);
   std::random_device entropy;
   load::Workload workload{
+      .spec = {.input = lengths_from(options.input_len, "--input-len", options.range_ratio),
+               .output = lengths_from(options.output_len, "--output-len", options.range_ratio),
+               .prefix_tokens = options.prefix_len,
+               .prefix_count = options.prefix_count,
+               .verbatim = options.verbatim,
+               .trace_speed = options.trace_speed,
+               .burstiness = constant ? std::nullopt
+                                      : std::optional(number_for("--burstiness", options.burstiness, {0.001, 1e6})),
+               .seed = seed},
       .api = api_from(options),
       .model = options.served_model_name.value_or(options.model.value_or("")),
-      .input = lengths_from(options.input_len, "--input-len", options.range_ratio),
-      .output = lengths_from(options.output_len, "--output-len", options.range_ratio),
-      .prefix_tokens = options.prefix_len,
-      .prefix_count = options.prefix_count,
-      .verbatim = options.verbatim,
-      .trace_speed = options.trace_speed,
-      .burstiness =
-          constant ? std::nullopt : std::optional(number_for("--burstiness", options.burstiness, {0.001, 1e6})),
       .ignore_eos = !options.allow_eos && (!extra_body.contains("ignore_eos") || extra_body["ignore_eos"] == true),
       .running_usage = options.running_usage,
       .max_completion_tokens = options.max_completion_tokens,
       .extra_body_json = json_text(extra_body, -1),
       .stall_timeout_s = options.stall_timeout_s,
-      .seed = seed,
       .salt = std::uint64_t{entropy()} << 32 | entropy()};
   read_files(options, workload, warnings);
   return workload;
@@ -272,8 +273,8 @@ Json workload_in_force(const load::Workload& workload) {
   in_force["mean_input_tokens"] = traffic.mean_input_tokens;
   in_force["mean_output_tokens"] = traffic.mean_output_tokens;
   in_force["ignore_eos"] = workload.ignore_eos;
-  in_force["dataset_prompts"] = workload.dataset.size();
-  in_force["trace_requests"] = workload.trace.size();
+  in_force["dataset_prompts"] = workload.spec.dataset.size();
+  in_force["trace_requests"] = workload.spec.trace.size();
   in_force["prompt_fixed_tokens"] = workload.scale.fixed_tokens;
   in_force["prompt_tokens_per_word"] = workload.scale.tokens_per_word;
   return in_force;

@@ -31,16 +31,16 @@ Exit measure(const MeasureOptions& typed, const load::LoadMaker& maker, const Vl
   RunFolder folder(typed);
   const MeasureOptions options = folder.resumed() ? options_to_resume(*folder.resumed(), typed.flags) : typed;
   check_description(options);
-  const std::vector<run::LevelPlan> plans = planned_levels(options);
+  const std::vector<run::LevelSpec> plans = planned_levels(options);
   folder.register_as(options.flags);
   if (!plans.empty()) folder.expect_levels(plans.size());
 
-  const auto take_levels = [&](run::Sweep& sweep, run::Protocol& protocol) {
+  const auto take_levels = [&](run::Sweep& sweep, run::LevelRunner& protocol) {
     const std::string time = options.demo ? "" : time_needed_text(plans, options.idle_s);
     if (!options.quiet) {
       print_note(formatted("Recording to {}{}", folder.path().string(), time.empty() ? "" : ", for " + time));
     }
-    for (const run::LevelPlan& plan : plans) sweep.take(protocol, plan);
+    for (const run::LevelSpec& plan : plans) sweep.take(protocol, plan);
     if (!plans.empty()) return;
     const Targets targets = targets_from(options.goodput, options.attainment);
     if (!run::sweep_to_highest_rate(sweep, protocol, level_template(options), targets, options.search)) {

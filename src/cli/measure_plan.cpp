@@ -22,8 +22,8 @@ void refuse_together(const MeasureOptions& options, const std::string& flag, con
   }
 }
 
-run::WarmupPlan warmup_plan(const MeasureOptions& options, const analysis::Defaults& defaults) {
-  run::WarmupPlan plan;
+run::WarmupSpec warmup_plan(const MeasureOptions& options, const analysis::Defaults& defaults) {
+  run::WarmupSpec plan;
   plan.gate.timeout_s = options.warmup_timeout_s.value_or(defaults.warmup_timeout_s.value_or(plan.gate.timeout_s));
   const std::string mode = options.warmup.value_or(counts_requests(options) ? "none" : "gate");
   if (mode == "fixed") {
@@ -46,7 +46,7 @@ std::optional<analysis::PrecisionRules> precision_rules(const MeasureOptions& op
   refuse_together(options, "--precision", {"--num-prompts", "--trace", "--probe"}, "each says when a level ends");
   analysis::PrecisionRules rules{.half_width = fraction_for("--precision", *options.precision, {1e-4, 0.5})};
   // With windows named, the ceiling is the time that they would have taken.
-  const run::LevelPlan standard;
+  const run::LevelSpec standard;
   rules.ceiling_s = options.max_time_s.value_or(options.window_s.value_or(standard.window_s) *
                                                 options.windows.value_or(standard.windows));
   rules.floor_s = options.min_time_s.value_or(std::min(rules.floor_s, rules.ceiling_s));
@@ -72,10 +72,10 @@ std::string clock_text(double seconds) {
 
 }  // namespace
 
-run::LevelPlan level_template(const MeasureOptions& options) {
+run::LevelSpec level_template(const MeasureOptions& options) {
   const analysis::Defaults defaults =
       options.defaults_file ? read_defaults(*options.defaults_file) : analysis::Defaults();
-  run::LevelPlan plan{.order = {.concurrency = options.max_concurrency, .request_count = options.request_count},
+  run::LevelSpec plan{.load = {.concurrency = options.max_concurrency, .request_count = options.request_count},
                       .warmup = warmup_plan(options, defaults),
                       .precision = precision_rules(options),
                       .drain_s = options.drain_s};
@@ -90,7 +90,7 @@ run::LevelPlan level_template(const MeasureOptions& options) {
   return plan;
 }
 
-std::vector<run::LevelPlan> planned_levels(const MeasureOptions& options) {
+std::vector<run::LevelSpec> planned_levels(const MeasureOptions& options) {
   refuse_together(options, "--concurrency", {"--rate", "--max-concurrency"},
                   "choose an open or a closed loop, or cap a rate with --max-concurrency");
   refuse_together(options, "--probe",
@@ -98,19 +98,19 @@ std::vector<run::LevelPlan> planned_levels(const MeasureOptions& options) {
                    "--input-len", "--output-len", "--ramp", "--window", "--windows"},
                   "the probe chooses its own levels");
   refuse_together(options, "--num-prompts", {"--window"}, "each says when a level ends");
-  const run::LevelPlan pattern = level_template(options);
+  const run::LevelSpec pattern = level_template(options);
   if (options.probe) return run::probe_levels(pattern.warmup);
   if (options.rates == "auto") {
     if (counts_requests(options)) throw InputError("--rate auto cannot go with --num-prompts or a trace.");
     return {};
   }
 
-  std::vector<run::LevelPlan> plans;
+  std::vector<run::LevelSpec> plans;
   const auto add = [&](std::optional<double> rate, std::optional<int> concurrency) {
-    run::LevelPlan& plan = plans.emplace_back(pattern);
-    plan.order.step = static_cast<int>(plans.size()) - 1;
-    plan.order.rate = rate;
-    plan.order.concurrency = concurrency;
+    run::LevelSpec& plan = plans.emplace_back(pattern);
+    plan.load.step = static_cast<int>(plans.size()) - 1;
+    plan.load.rate = rate;
+    plan.load.concurrency = concurrency;
   };
   const auto add_unpaced = [&] {
     const std::optional<int> at_once = options.max_concurrency ? options.max_concurrency : options.request_count;
@@ -137,13 +137,13 @@ std::vector<run::LevelPlan> planned_levels(const MeasureOptions& options) {
   return plans;
 }
 
-Json plan_json(const run::LevelPlan& plan) {
+Json plan_json(const run::LevelSpec& plan) {
   Json json = {{"warmup", plan.warmup.fixed_s ? "fixed" : "gate"},
                {"fixed_warmup_s", plan.warmup.fixed_s},
                {"warm_fixed_warmup_s", plan.warmup.warm_fixed_s},
                {"warmup_timeout_s", plan.warmup.gate.timeout_s},
                {"ramp_s", plan.ramp_s},
-               {"request_count", plan.order.request_count},
+               {"request_count", plan.load.request_count},
                {"drain_s", plan.drain_s}};
   if (plan.precision) {
     json["precision"] = plan.precision->half_width;
@@ -156,7 +156,7 @@ Json plan_json(const run::LevelPlan& plan) {
   return json;
 }
 
-std::string time_needed_text(const std::vector<run::LevelPlan>& plans, double extra_s) {
+std::string time_needed_text(const std::vector<run::LevelSpec>& plans, double extra_s) {
   const std::optional<run::TimeNeeded> needed = run::time_needed(plans);
   if (!needed || plans.empty()) return "";
   const std::string least = clock_text(needed->least_s + extra_s);

@@ -2,7 +2,7 @@
 
 #include "base/format.hpp"
 #include "cli/run_deployment.hpp"
-#include "planner/own_observation.hpp"
+#include "planner/fit/own_observation.hpp"
 #include "recording/table.hpp"
 
 namespace tokwatt::cli {
@@ -11,8 +11,8 @@ namespace {
 using planner::Quantity;
 using recording::Table;
 
-planner::Request request_in(Table& table) {
-  planner::Request request;
+planner::Question request_in(Table& table) {
+  planner::Question request;
   planner::for_each_flag(request, [&]<typename Field>(const planner::Flag& flag, Field&) {
     auto column = table.find({flag.key});
     if (!column && !flag.alias.empty()) column = table.find({flag.alias});
@@ -52,12 +52,12 @@ void add_figures(planner::Observation& row, Table& table) {
 
 }  // namespace
 
-void observe_table(Observed& observed, const std::string& path, const planner::Request& flags) {
+void observe_table(Observed& observed, const std::string& path, const planner::Question& flags) {
   Table table(path, {"output_len"});
   while (table.next()) {
-    const planner::Request request = planner::overlaid(request_in(table), flags);
+    const planner::Question request = planner::overlaid(request_in(table), flags);
     if (!request.input_len || !request.output_len) table.fail("the row needs an input_len and an output_len.");
-    const planner::Workload workload = planner::workload_of(request);
+    const planner::MeanLoad workload = planner::workload_of(request);
     planner::Observation row = planner::observation_of(
         planner::load_name(workload), path, served_deployment({}, request, Spelling::flags).deployment, workload);
     add_figures(row, table);

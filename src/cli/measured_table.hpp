@@ -8,6 +8,6 @@ namespace tokwatt::cli {
 
 /// Figures that were measured elsewhere, a load to a row. Columns are flags of `plan`, which `flags` override, and the
 /// figures by their names in JSON.
-void observe_table(Observed& observed, const std::string& path, const planner::Request& flags);
+void observe_table(Observed& observed, const std::string& path, const planner::Question& flags);
 
 }  // namespace tokwatt::cli

@@ -4,14 +4,14 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/plan_options.hpp"
-#include "cli/plan_text.hpp"
-#include "planner/documents.hpp"
+#include "planner/api/documents.hpp"
+#include "text/plan_text.hpp"
 
 namespace tokwatt::cli {
 namespace {
 
 struct PlanOptions {
-  planner::Request request;
+  planner::Question request;
   bool curves = false;
   bool all = false;
   bool json = false;
@@ -22,7 +22,8 @@ void run_plan(const PlanOptions& options) {
   const planner::Plan plan = planner::plan(inputs);
   const auto curves = options.curves ? std::optional(planner::curves(inputs, plan)) : std::nullopt;
   if (!options.json)
-    return print_text(plan_text(plan, inputs.constants) + (curves ? curves_text(*curves) : ""), plan.warnings);
+    return print_text(text::plan_text(plan, inputs.constants) + (curves ? text::curves_text(*curves) : ""),
+                      plan.warnings);
   Json json = planner::plan_json(inputs, plan);
   if (curves) json["curves"] = planner::curves_json(*curves);
   print_json(json, plan.warnings);
@@ -32,7 +33,7 @@ void run_compare(const PlanOptions& options) {
   const planner::Inputs inputs = load_inputs(options.request);
   const planner::Comparison comparison = planner::compare(inputs);
   if (options.json) return print_json(planner::compare_json(inputs, comparison), comparison.warnings);
-  print_text(compare_text(comparison, inputs, options.all), comparison.warnings);
+  print_text(text::compare_text(comparison, inputs, options.all), comparison.warnings);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 
 namespace tokwatt::cli {
 
-void add_plan_flags(Command& command, planner::Request& request, const std::vector<planner::Topic>& except) {
+void add_plan_flags(Command& command, planner::Question& request, const std::vector<planner::Topic>& except) {
   constexpr std::array headings{"Model", "Hardware", "Layout", "Server", "Workload", "Prices", "Constants and catalog"};
   planner::for_each_flag(request, [&]<typename Field>(const planner::Flag& flag, Field& field) {
     if (std::find(except.begin(), except.end(), flag.topic) != except.end()) return;
@@ -30,7 +30,7 @@ void add_plan_flags(Command& command, planner::Request& request, const std::vect
                 "vLLM's flag; all take two bytes, so it changes nothing");
 }
 
-planner::ConstantSet load_constants(const planner::Request& request) {
+planner::ConstantSet load_constants(const planner::Question& request) {
   const std::string name = request.constants.value_or("default");
   const bool like_a_file = name.find_first_of("./") != std::string::npos || std::filesystem::exists(name);
   planner::ConstantSet constants = planner::is_shipped_constants(name) || !like_a_file
@@ -40,7 +40,7 @@ planner::ConstantSet load_constants(const planner::Request& request) {
   return constants;
 }
 
-planner::Inputs load_inputs(const planner::Request& request) {
+planner::Inputs load_inputs(const planner::Question& request) {
   if (!request.model)
     throw InputError(
         "no model is chosen. Pass --model with an id (`tokwatt catalog models` lists them) or a config.json.");

@@ -10,7 +10,7 @@
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "cli/output.hpp"
-#include "planner/documents.hpp"
+#include "planner/api/documents.hpp"
 
 namespace tokwatt::cli {
 

@@ -5,15 +5,15 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/plan_options.hpp"
-#include "cli/recommend_text.hpp"
 #include "cli/targets.hpp"
-#include "planner/recommend_json.hpp"
+#include "planner/api/recommend_json.hpp"
+#include "text/recommend_text.hpp"
 
 namespace tokwatt::cli {
 namespace {
 
 struct RecommendOptions {
-  planner::Request request;
+  planner::Question request;
   std::vector<std::string> goodput;
   std::string attainment = formatted("{:g}%", 100 * planner::Goal().attainment);
   std::string headroom = formatted("{:g}%", 100 * planner::Goal().headroom);
@@ -53,7 +53,7 @@ bool run_recommend(const RecommendOptions& options) {
   if (options.json) {
     print_json(planner::recommend_json(inputs, goal, result), result.warnings);
   } else {
-    print_text(recommend_text(inputs, goal, result, options.all), result.warnings);
+    print_text(text::recommend_text(inputs, goal, result, options.all), result.warnings);
   }
   return !result.options.empty();
 }

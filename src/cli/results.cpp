@@ -7,7 +7,8 @@
 #include "cli/output.hpp"
 #include "report/prediction.hpp"
 #include "report/result_json.hpp"
-#include "report/result_text.hpp"
+#include "text/prediction_text.hpp"
+#include "text/result_text.hpp"
 
 namespace tokwatt::cli {
 
@@ -21,7 +22,7 @@ Exit print_result(const analysis::RunResult& result, bool json, const Prediction
   if (json) {
     print_json(result_document(result, predicting), result.warnings);
   } else {
-    print_text(report::result_text(result) + report::prediction_text(result, predict_run(result, predicting)),
+    print_text(text::result_text(result) + text::prediction_text(result, predict_run(result, predicting)),
                result.warnings);
   }
   return result.valid() ? Exit::done : Exit::not_valid;

@@ -35,7 +35,7 @@ class DemoRig final : public Rig {
     }
     workload = workload_from(options.load, seed, warnings);
     const std::unique_ptr<simulator::World> rehearsal = make_world(0);
-    server = load::probe(*rehearsal, endpoint, workload);
+    server = load::handshake(*rehearsal, endpoint, workload);
     devices = rehearsal->devices();
     simulated = true;
   }
@@ -71,7 +71,7 @@ class LiveRig final : public Rig {
     devices = meter_->devices();
     net::HttpTransport transport(endpoint.url, clock_);
     load::wait_for_server(transport, endpoint, options.load.ready_timeout_s);
-    server = load::probe(transport, endpoint, workload);
+    server = load::handshake(transport, endpoint, workload);
     simulated =
         server.model == simulator::model_name || std::ranges::count(devices, simulator::gpu_uuid, &Device::uuid) > 0;
   }

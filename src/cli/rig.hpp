@@ -4,7 +4,7 @@
 
 #include "cli/measure_options.hpp"
 #include "load/generators.hpp"
-#include "load/probe.hpp"
+#include "load/handshake.hpp"
 
 namespace tokwatt::cli {
 

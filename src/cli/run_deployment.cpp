@@ -6,7 +6,7 @@
 #include "base/format.hpp"
 #include "cli/catalog_options.hpp"
 #include "cli/plan_options.hpp"
-#include "planner/documents.hpp"
+#include "planner/api/documents.hpp"
 
 namespace tokwatt::cli {
 namespace {
@@ -20,7 +20,7 @@ bool is_metered_gpu(const Device& device) { return device.metered && device.kind
                                                : formatted("{}. Pass --deployment {}=VALUE.", cause, key));
 }
 
-void fill_in_from_run(planner::Request& request, const RunInfo& info, Spelling spelling) {
+void fill_in_from_run(planner::Question& request, const RunInfo& info, Spelling spelling) {
   const catalog::Catalog catalog = load_catalog(request.catalog, {});
   if (!request.model) {
     if (info.model.empty()) ask_for("model", spelling, "the model that served is not recorded");
@@ -55,7 +55,7 @@ void warn_of_power_limit(ServedDeployment& served, const RunInfo& info) {
 
 }  // namespace
 
-ServedDeployment served_deployment(const RunInfo& info, const planner::Request& flags, Spelling spelling) {
+ServedDeployment served_deployment(const RunInfo& info, const planner::Question& flags, Spelling spelling) {
   ServedDeployment served;
   served.request = planner::overlaid(planner::read_description(info.deployment_json, served.warnings), flags);
   fill_in_from_run(served.request, info, spelling);
@@ -66,15 +66,15 @@ ServedDeployment served_deployment(const RunInfo& info, const planner::Request& 
   return served;
 }
 
-std::optional<planner::Workload> workload_of_level(const LevelResult& level, const planner::Request& flags) {
-  const analysis::Service& service = level.service;
+std::optional<planner::MeanLoad> workload_of_level(const LevelResult& level, const planner::Question& flags) {
+  const analysis::ServingFigures& service = level.service;
   const Traffic& traffic = level.level.traffic;
   if (level.windows.empty() || !(service.output_tokens_per_request > 0) || !service.output_tokens_per_s ||
       service.output_tokens <= 0) {
     return std::nullopt;
   }
   // The windows open after the ramp, so no request in them waited in an opening burst.
-  planner::Workload workload{.output_len = std::max(*service.output_tokens_per_request, 1.0),
+  planner::MeanLoad workload{.output_len = std::max(*service.output_tokens_per_request, 1.0),
                              .concurrency = traffic.rate ? 1.0 : traffic.concurrency.value_or(1),
                              .rate = traffic.rate,
                              .requests_per_client = 1e9};
@@ -83,7 +83,7 @@ std::optional<planner::Workload> workload_of_level(const LevelResult& level, con
   return workload;
 }
 
-bool input_len_assumed(const LevelResult& level, const planner::Request& flags) {
+bool input_len_assumed(const LevelResult& level, const planner::Question& flags) {
   return !level.service.input_tokens_per_request && !level.level.traffic.mean_input_tokens && !flags.input_len;
 }
 

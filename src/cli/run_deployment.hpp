@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/result.hpp"
-#include "planner/resolve.hpp"
+#include "planner/search/resolve.hpp"
 
 // A run and its levels in the planner's terms.
 namespace tokwatt::cli {
@@ -14,7 +14,7 @@ namespace tokwatt::cli {
 enum class Spelling { flags, deployment_pairs };
 
 struct ServedDeployment {
-  planner::Request request;
+  planner::Question request;
   planner::Deployment deployment;
   planner::ConstantSet constants;
   std::vector<Warning> warnings;
@@ -22,13 +22,13 @@ struct ServedDeployment {
 
 /// What a run's served model and GPUs show, then its --deployment, then `flags`.
 /// Throws InputError if the model, the GPU or the layout stays unknown, or the deployment would not start.
-ServedDeployment served_deployment(const RunInfo& info, const planner::Request& flags, Spelling spelling);
+ServedDeployment served_deployment(const RunInfo& info, const planner::Question& flags, Spelling spelling);
 
 /// The level's offered load and mean lengths. Nothing for a level that served no request.
-std::optional<planner::Workload> workload_of_level(const analysis::LevelResult& level, const planner::Request& flags);
+std::optional<planner::MeanLoad> workload_of_level(const analysis::LevelResult& level, const planner::Question& flags);
 
 /// Whether neither the recording nor `flags` gives the prompts' length.
-bool input_len_assumed(const analysis::LevelResult& level, const planner::Request& flags);
+bool input_len_assumed(const analysis::LevelResult& level, const planner::Question& flags);
 
 /// Why the level's load is of a kind that the planner leaves out.
 std::optional<std::string> why_not_modelled(const analysis::LevelResult& level);

@@ -61,8 +61,8 @@ RunFolder::RunFolder(const MeasureOptions& typed) : path_(typed.out ? fs::path(*
   }
 }
 
-bool RunFolder::finished(const std::vector<run::LevelPlan>& plans) const {
-  return std::ranges::all_of(plans, [&](const run::LevelPlan& plan) { return sweep_->finished(plan.order.step); });
+bool RunFolder::finished(const std::vector<run::LevelSpec>& plans) const {
+  return std::ranges::all_of(plans, [&](const run::LevelSpec& plan) { return sweep_->finished(plan.load.step); });
 }
 
 void RunFolder::register_as(const Flags& asked, std::string protocol_json) {
@@ -102,11 +102,11 @@ void RunFolder::measure(const MeasureOptions& options, const load::LoadMaker& ma
 
   const run::Instruments instruments = rig->start(clock_start_s(options));
   ProgressDisplay display({.quiet = options.quiet, .simulated = rig->simulated, .virtual_time = options.demo});
-  run::Protocol protocol(instruments, *writer_,
-                         {.show = [&](const run::Progress& progress) { display.show(progress); },
-                          .alert = [&](const std::string& message) { display.alert(message); },
-                          .interrupts = Interrupts::count},
-                         segment, options.idle_s);
+  run::LevelRunner protocol(instruments, *writer_,
+                            {.show = [&](const run::Progress& progress) { display.show(progress); },
+                             .alert = [&](const std::string& message) { display.alert(message); },
+                             .interrupts = Interrupts::count},
+                            segment, options.idle_s);
   if (!info_.zero_unix_s) {
     info_.zero_unix_s = unix_now_s() - instruments.clock.now_s();
     writer_->put(info_);

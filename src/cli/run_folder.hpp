@@ -10,7 +10,7 @@ namespace tokwatt::cli {
 /// A run from the command's side: a new folder or a resumed one, and the measuring that goes into it.
 class RunFolder {
  public:
-  using Steps = std::function<void(run::Sweep&, run::Protocol&)>;
+  using Steps = std::function<void(run::Sweep&, run::LevelRunner&)>;
 
   /// Writes nothing yet, so that a bad flag or a dead server leaves no folder behind.
   /// Throws InputError if the folder is taken, or if there is no run to resume.
@@ -20,7 +20,7 @@ class RunFolder {
   [[nodiscard]] std::uint64_t seed() const { return *info_.seed; }
   /// What an earlier process recorded; nothing for a new run.
   [[nodiscard]] const std::optional<RunInfo>& resumed() const { return resumed_; }
-  [[nodiscard]] bool finished(const std::vector<run::LevelPlan>& plans) const;
+  [[nodiscard]] bool finished(const std::vector<run::LevelSpec>& plans) const;
 
   /// The flags and the study protocol that a new run is registered with.
   void register_as(const Flags& asked, std::string protocol_json = "{}");

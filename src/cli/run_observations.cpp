@@ -10,7 +10,7 @@
 #include "cli/bench_results.hpp"
 #include "cli/measured_table.hpp"
 #include "cli/run_deployment.hpp"
-#include "planner/own_observation.hpp"
+#include "planner/fit/own_observation.hpp"
 
 namespace tokwatt::cli {
 namespace {
@@ -56,14 +56,14 @@ UnderLoad under_load(const LevelData& data, const LevelResult& level) {
 }
 
 void add_speeds(Observation& row, const LevelResult& level, const UnderLoad& sums) {
-  const planner::Workload& workload = row.workload;
+  const planner::MeanLoad& workload = row.workload;
   const double ttft_s = sums.to_first_s / sums.requests;
   const double tpot_s = sums.tokens > sums.requests ? sums.after_first_s / (sums.tokens - sums.requests) : 0;
   add_latencies(row, ttft_s * 1e3, tpot_s * 1e3, sums.most_tokens > 1.2 * sums.fewest_tokens);
   if (!workload.rate && level.service.latency.itl) add_median_gap(row, level.service.latency.itl->p50.value);
 }
 
-void observe_run(Observed& observed, const std::string& source, const planner::Request& flags) {
+void observe_run(Observed& observed, const std::string& source, const planner::Question& flags) {
   const auto recording = recording::open_recording(source);
   const analysis::RunResult result = analysis::analyze_recording(*recording);
   const ServedDeployment served = served_deployment(result.info, flags, Spelling::flags);
@@ -76,7 +76,7 @@ void observe_run(Observed& observed, const std::string& source, const planner::R
       observed.warnings.push_back(
           {code, formatted("{}, {}: {}.", printable(source), analysis::level_name(level.level), what)});
     };
-    const std::optional<planner::Workload> workload = workload_of_level(level, served.request);
+    const std::optional<planner::MeanLoad> workload = workload_of_level(level, served.request);
     const UnderLoad sums = workload ? under_load(recording->read(level.level), level) : UnderLoad{};
     if (const auto reason = why_unusable(level); reason || sums.requests == 0) {
       warn("level_left_out", "left out, because " + reason.value_or("no request began and ended inside its windows"));
@@ -129,7 +129,7 @@ void Observed::add(Observation row) {
   if (row.weight.any()) rows.push_back(std::move(row));
 }
 
-void observe(Observed& observed, const std::string& source, const planner::Request& flags) {
+void observe(Observed& observed, const std::string& source, const planner::Question& flags) {
   try {
     if (!std::filesystem::is_regular_file(source) || source.ends_with(".sqlite")) {
       observe_run(observed, source, flags);

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "planner/observation.hpp"
+#include "planner/fit/observation.hpp"
 
 namespace tokwatt::cli {
 
@@ -19,6 +19,6 @@ struct Observed {
 };
 
 /// Adds a run folder, a capture, a result file of `vllm bench serve`, or a table of figures.
-void observe(Observed& observed, const std::string& source, const planner::Request& flags);
+void observe(Observed& observed, const std::string& source, const planner::Question& flags);
 
 }  // namespace tokwatt::cli

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/format.hpp"
-#include "cli/plan_text.hpp"
 #include "cli/run_deployment.hpp"
-#include "planner/plan.hpp"
+#include "planner/search/plan.hpp"
+#include "text/plan_text.hpp"
 
 namespace tokwatt::cli {
 namespace {
@@ -13,8 +13,8 @@ namespace {
 using analysis::LevelResult;
 using planner::Quantity;
 
-planner::Request flags_of(const PredictionOptions& options) {
-  planner::Request flags{.constants = options.constants};
+planner::Question flags_of(const PredictionOptions& options) {
+  planner::Question flags{.constants = options.constants};
   if (options.deployment.empty()) return flags;
   for (const std::string& pair : comma_separated(joined(options.deployment, ","))) {
     const std::size_t equals = pair.find('=');
@@ -33,8 +33,8 @@ void remark(report::Prediction& prediction, const std::string& text) {
 
 /// The limit is that of the batch that really ran, which is not the one predicted if the speeds differ.
 void add_limit(report::PredictedLevel& predicted, const LevelResult& level, const ServedDeployment& served,
-               const planner::Workload& workload) {
-  const analysis::Service& service = level.service;
+               const planner::MeanLoad& workload) {
+  const analysis::ServingFigures& service = level.service;
   if (!service.latency.tpot) return;
   const double tpot_s = service.latency.tpot->mean.value / 1e3;
   const double decoding = service.output_tokens_per_s->value * tpot_s / served.deployment.layout.dp;
@@ -49,7 +49,7 @@ void add_limit(report::PredictedLevel& predicted, const LevelResult& level, cons
 std::optional<report::PredictedLevel> predict_level(report::Prediction& prediction, const LevelResult& level,
                                                     const ServedDeployment& served) {
   const std::string name = analysis::level_name(level.level);
-  const std::optional<planner::Workload> workload = workload_of_level(level, served.request);
+  const std::optional<planner::MeanLoad> workload = workload_of_level(level, served.request);
   if (const auto reason = why_not_modelled(level); reason || !workload) {
     remark(prediction, formatted("{} has no prediction: {}.", name, reason.value_or("it served no request")));
     return std::nullopt;
@@ -82,10 +82,11 @@ std::optional<report::PredictedLevel> predict_level(report::Prediction& predicti
   return predicted;
 }
 
-report::Prediction predict_levels(const analysis::RunResult& result, const planner::Request& flags) {
+report::Prediction predict_levels(const analysis::RunResult& result, const planner::Question& flags) {
   const ServedDeployment served = served_deployment(result.info, flags, Spelling::deployment_pairs);
   report::Prediction prediction{
-      .deployment = formatted("{}, with the {} constants", deployment_text(served.deployment), served.constants.name)};
+      .deployment =
+          formatted("{}, with the {} constants", text::deployment_text(served.deployment), served.constants.name)};
   for (const LevelResult& level : result.levels) prediction.levels.push_back(predict_level(prediction, level, served));
   for (const Warning& warning : served.warnings) remark(prediction, warning.message);
   for (const Warning& warning : planner::constants_warnings(served.constants)) remark(prediction, warning.message);

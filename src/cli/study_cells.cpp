@@ -10,23 +10,23 @@ namespace {
 
 constexpr std::size_t most_cells = 10'000;
 
-int step_of(const run::LevelPlan& cell, int repeat) {
+int step_of(const run::LevelSpec& cell, int repeat) {
   const std::string identity = formatted("{}\n{} {} {} {}", cell.label, repeat, static_cast<int>(cell.arm),
-                                         cell.order.rate.value_or(0), cell.order.concurrency.value_or(0));
+                                         cell.load.rate.value_or(0), cell.load.concurrency.value_or(0));
   return static_cast<int>(std::stoul(sha256_hex(identity).substr(0, 8), nullptr, 16) >> 1);
 }
 
-std::vector<run::LevelPlan> arm_cells(const StudyProtocol& protocol, const run::LevelPlan& pattern) {
-  std::vector<run::LevelPlan> cells;
+std::vector<run::LevelSpec> arm_cells(const StudyProtocol& protocol, const run::LevelSpec& pattern) {
+  std::vector<run::LevelSpec> cells;
   if (pattern.arm == Arm::stress) {
     cells.push_back(pattern);
-    cells.back().order = {.concurrency = protocol.stress.concurrency,
-                          .input_tokens = protocol.stress.input_tokens,
-                          .output_tokens = protocol.stress.output_tokens};
+    cells.back().load = {.concurrency = protocol.stress.concurrency,
+                         .input_tokens = protocol.stress.input_tokens,
+                         .output_tokens = protocol.stress.output_tokens};
     return cells;
   }
-  for (const double rate : protocol.rates) cells.emplace_back(pattern).order.rate = rate;
-  for (const int concurrency : protocol.concurrencies) cells.emplace_back(pattern).order.concurrency = concurrency;
+  for (const double rate : protocol.rates) cells.emplace_back(pattern).load.rate = rate;
+  for (const int concurrency : protocol.concurrencies) cells.emplace_back(pattern).load.concurrency = concurrency;
   return cells;
 }
 
@@ -49,13 +49,13 @@ std::vector<StudyBlock> study_blocks(const StudyProtocol& protocol, const Flags&
     for (const ServerVariant& server : servers) {
       StudyBlock block{server, repeat,
                        parse_measure_flags(overlaid(overlaid(protocol.measure, server.measure), typed))};
-      run::LevelPlan pattern = level_template(block.options);
+      run::LevelSpec pattern = level_template(block.options);
       pattern.label = server.name;
       for (const Arm arm : protocol.arms) {
         pattern.arm = arm;
-        std::vector<run::LevelPlan> cells = arm_cells(protocol, pattern);
+        std::vector<run::LevelSpec> cells = arm_cells(protocol, pattern);
         if (protocol.shuffle) random.shuffle(cells);
-        for (run::LevelPlan& cell : cells) cell.order.step = step_of(cell, repeat);
+        for (run::LevelSpec& cell : cells) cell.load.step = step_of(cell, repeat);
         block.cells.insert(block.cells.end(), cells.begin(), cells.end());
       }
       blocks.push_back(std::move(block));

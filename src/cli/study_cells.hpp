@@ -10,7 +10,7 @@ struct StudyBlock {
   ServerVariant server;
   int repeat = 0;
   MeasureOptions options;
-  std::vector<run::LevelPlan> cells;
+  std::vector<run::LevelSpec> cells;
 };
 
 /// The study in the order it is run. `typed` are the command line's flags, which outrank the protocol's.

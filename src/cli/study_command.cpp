@@ -10,7 +10,7 @@
 #include "cli/results.hpp"
 #include "cli/source_options.hpp"
 #include "report/study_json.hpp"
-#include "report/study_text.hpp"
+#include "text/study_text.hpp"
 
 namespace tokwatt::cli {
 namespace {
@@ -74,7 +74,7 @@ Exit run_window_study(const StudyOptions& options) {
   if (options.report)
     write_report(*options.report, report_on(options.sources, sources.recordings, {{.window = study}}));
   return finish(options, study.disclosure, study.defaults(), report::window_study_json(study),
-                report::window_study_text(study));
+                text::window_study_text(study));
 }
 
 Exit run_thermal_study(const StudyOptions& options) {
@@ -86,7 +86,7 @@ Exit run_thermal_study(const StudyOptions& options) {
   if (options.report)
     write_report(*options.report, report_on(options.sources, sources.recordings, {{.thermal = study}}));
   return finish(options, study.disclosure, study.defaults(), report::thermal_study_json(study),
-                report::thermal_study_text(study));
+                text::thermal_study_text(study));
 }
 
 void add_shared_options(Command& command, StudyOptions& options) {

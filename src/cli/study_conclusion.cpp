@@ -10,7 +10,7 @@
 #include "cli/run_description.hpp"
 #include "cli/run_outputs.hpp"
 #include "report/study_json.hpp"
-#include "report/study_text.hpp"
+#include "text/study_text.hpp"
 
 namespace tokwatt::cli {
 namespace {
@@ -42,7 +42,7 @@ std::vector<analysis::Diff> diffs_of(const analysis::RunResult& result, const St
 }
 
 report::Studies studies_of(const recording::Recording& recording, const analysis::RunResult& result,
-                           const StudyProtocol& protocol, const run::LevelPlan& plan) {
+                           const StudyProtocol& protocol, const run::LevelSpec& plan) {
   if (protocol.kind == StudyKind::compare) return {.diffs = diffs_of(result, protocol)};
   if (protocol.kind == StudyKind::window) return {.window = analysis::study_window({&recording}, protocol.window)};
   analysis::ThermalRules rules = protocol.thermal;
@@ -56,7 +56,7 @@ Conclusion compare_servers(const analysis::RunResult& result, const std::vector<
     conclusion.disclosure.warnings.insert(conclusion.disclosure.warnings.end(), diff.disclosure.warnings.begin(),
                                           diff.disclosure.warnings.end());
     conclusion.json["diffs"].push_back(report::diff_json(diff));
-    conclusion.text += (conclusion.text.empty() ? "" : "\n") + report::diff_text(diff);
+    conclusion.text += (conclusion.text.empty() ? "" : "\n") + text::diff_text(diff);
   }
   conclusion.json["simulated"] = result.info.simulated;
   conclusion.json["deviations"] = conclusion.json["diffs"][0]["deviations"];
@@ -66,11 +66,11 @@ Conclusion compare_servers(const analysis::RunResult& result, const std::vector<
 Conclusion conclude(const analysis::RunResult& result, const report::Studies& studies) {
   if (studies.window) {
     const analysis::WindowStudy& study = *studies.window;
-    return {report::window_study_json(study), report::window_study_text(study), study.disclosure, study.defaults()};
+    return {report::window_study_json(study), text::window_study_text(study), study.disclosure, study.defaults()};
   }
   if (!studies.thermal) return compare_servers(result, studies.diffs);
   const analysis::ThermalStudy& study = *studies.thermal;
-  return {report::thermal_study_json(study), report::thermal_study_text(study), study.disclosure, study.defaults()};
+  return {report::thermal_study_json(study), text::thermal_study_text(study), study.disclosure, study.defaults()};
 }
 
 }  // namespace

@@ -23,21 +23,20 @@ struct StudyRunOptions {
 };
 
 Exit print_dry_run(const StudyProtocol& protocol, const std::vector<StudyBlock>& blocks, bool json) {
-  std::vector<run::LevelPlan> cells;
+  std::vector<run::LevelSpec> cells;
   double idle_s = 0;
   Json rows = Json::array();
   std::string table;
   for (const StudyBlock& block : blocks) {
-    for (const run::LevelPlan& cell : block.cells) {
+    for (const run::LevelSpec& cell : block.cells) {
       if (cell.arm != Arm::warm || &cell == block.cells.data()) idle_s += block.options.idle_s;
       cells.push_back(cell);
-      const Level level{.traffic = {.rate = cell.order.rate, .concurrency = cell.order.concurrency},
-                        .label = cell.label};
+      const Level level{.traffic = {.rate = cell.load.rate, .concurrency = cell.load.concurrency}, .label = cell.label};
       rows.push_back({{"server", cell.label.empty() ? Json() : Json(cell.label)},
                       {"repeat", block.repeat + 1},
                       {"arm", report::arm_name(cell.arm)},
-                      {"rate", cell.order.rate},
-                      {"concurrency", cell.order.concurrency},
+                      {"rate", cell.load.rate},
+                      {"concurrency", cell.load.concurrency},
                       {"plan", plan_json(cell)}});
       table +=
           formatted("{:>4}  {:>6}  {:<6}  {:<40}  {}\n", cells.size(), block.repeat + 1, report::arm_name(cell.arm),
@@ -111,8 +110,8 @@ void measure_block(RunFolder& folder, const StudyBlock& block) {
     if (!block.options.quiet) print_note(formatted("Starting the server {}", printable(block.server.name)));
     server.emplace(*block.server.commands, watch_of(endpoint_from(block.options.load)));
   }
-  folder.measure(block.options, {}, [&](run::Sweep& sweep, run::Protocol& protocol) {
-    for (const run::LevelPlan& cell : block.cells) sweep.take(protocol, cell);
+  folder.measure(block.options, {}, [&](run::Sweep& sweep, run::LevelRunner& protocol) {
+    for (const run::LevelSpec& cell : block.cells) sweep.take(protocol, cell);
   });
 }
 

@@ -1,1 +1,1 @@
-tokwatt_library(load tokwatt::net tokwatt::recording tokwatt::stats Boost::headers)
+tokwatt_library(load tokwatt::workload tokwatt::net tokwatt::recording tokwatt::stats Boost::headers)

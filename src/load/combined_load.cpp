@@ -15,7 +15,7 @@ class CombinedLoad final : public Load {
  public:
   explicit CombinedLoad(std::vector<std::unique_ptr<Load>> parts) : parts_(std::move(parts)) {}
 
-  Traffic start(const LevelOrder& order) override {
+  Traffic start(const workload::LevelLoad& order) override {
     Traffic traffic;
     for (const auto& part : parts_) traffic = part->start(order);
     return traffic;

@@ -13,16 +13,17 @@ constexpr int shortest_turn_tokens = 4;
 constexpr int longest_question_tokens = 1024;
 constexpr int longest_conversation_tokens = 2048;
 
-double prompt_tokens(const DatasetPrompt& prompt, double bytes_per_token) {
+double prompt_tokens(const workload::DatasetPrompt& prompt, double bytes_per_token) {
   return static_cast<double>(prompt.text.size() + prompt.messages.size()) / bytes_per_token;
 }
 
-void size_conversations(std::vector<DatasetPrompt>& dataset, double bytes_per_token, std::vector<Warning>& warnings) {
-  for (DatasetPrompt& prompt : dataset) {
+void size_conversations(std::vector<workload::DatasetPrompt>& dataset, double bytes_per_token,
+                        std::vector<Warning>& warnings) {
+  for (workload::DatasetPrompt& prompt : dataset) {
     if (prompt.answer_bytes > 0)
       prompt.output_tokens = static_cast<int>(std::ceil(prompt.answer_bytes / bytes_per_token));
   }
-  const auto unusual = [&](const DatasetPrompt& prompt) {
+  const auto unusual = [&](const workload::DatasetPrompt& prompt) {
     const double question = prompt_tokens(prompt, bytes_per_token);
     return prompt.answer_bytes > 0 &&
            (std::min<double>(std::ceil(question), *prompt.output_tokens) < shortest_turn_tokens ||
@@ -58,23 +59,23 @@ void leave_out_too_long(std::vector<Item>& items, int room, int max_model_len, T
 
 void fit_to_context(Workload& workload, std::optional<int> max_model_len, double bytes_per_token,
                     std::vector<Warning>& warnings) {
-  size_conversations(workload.dataset, bytes_per_token, warnings);
+  size_conversations(workload.spec.dataset, bytes_per_token, warnings);
   if (!max_model_len) return;
-  const int room = *max_model_len - workload.prefix_tokens;
-  if (!workload.trace.empty()) {
-    const auto tokens = [](const TraceEntry& entry) { return entry.input_tokens + entry.output_tokens; };
-    leave_out_too_long(workload.trace, room, *max_model_len, tokens, warnings);
-  } else if (!workload.dataset.empty()) {
-    const auto tokens = [&](const DatasetPrompt& prompt) {
+  const int room = *max_model_len - workload.spec.prefix_tokens;
+  if (!workload.spec.trace.empty()) {
+    const auto tokens = [](const workload::TraceEntry& entry) { return entry.input_tokens + entry.output_tokens; };
+    leave_out_too_long(workload.spec.trace, room, *max_model_len, tokens, warnings);
+  } else if (!workload.spec.dataset.empty()) {
+    const auto tokens = [&](const workload::DatasetPrompt& prompt) {
       return workload.scale.fixed_tokens + prompt_tokens(prompt, bytes_per_token) +
-             prompt.output_tokens.value_or(workload.output.high());
+             prompt.output_tokens.value_or(workload.spec.output.high());
     };
-    leave_out_too_long(workload.dataset, room, *max_model_len, tokens, warnings);
-  } else if (workload.input.high() + workload.output.high() > room) {
+    leave_out_too_long(workload.spec.dataset, room, *max_model_len, tokens, warnings);
+  } else if (workload.spec.input.high() + workload.spec.output.high() > room) {
     throw InputError(formatted(
         "a prompt of {} tokens with an answer of {} is too long for the model's context length of {} tokens. Lower "
         "--input-len or --output-len, or a distribution's MAX.",
-        workload.input.high() + workload.prefix_tokens, workload.output.high(), *max_model_len));
+        workload.spec.input.high() + workload.spec.prefix_tokens, workload.spec.output.high(), *max_model_len));
   }
 }
 

@@ -6,6 +6,7 @@
 #include "base/format.hpp"
 #include "load/prompts.hpp"
 #include "load/remarks.hpp"
+#include "load/traffic.hpp"
 
 namespace tokwatt::load {
 namespace {
@@ -19,7 +20,7 @@ constexpr double longest_outage_s = 30;
 constexpr int fewest_outage_failures = 3;
 constexpr int sends_between_reads = 32;
 
-Request record_of(const PlannedRequest& planned) {
+Request record_of(const workload::PlannedRequest& planned) {
   return {.id = planned.id,
           .level = planned.level,
           .due_s = planned.due_s,
@@ -82,7 +83,7 @@ class Generator::Flight final : public net::ResponseHandler {
 };
 
 Generator::Generator(net::Transport& transport, Endpoint endpoint, std::shared_ptr<const Workload> workload,
-                     Share share)
+                     workload::Share share)
     : transport_(&transport),
       endpoint_(std::move(endpoint)),
       workload_(std::move(workload)),
@@ -93,13 +94,13 @@ Generator::~Generator() {
   for (const Flight& flight : flights_) transport_->cancel(flight.exchange);
 }
 
-Traffic Generator::start(const LevelOrder& order) {
+Traffic Generator::start(const workload::LevelLoad& order) {
   const Traffic traffic = traffic_of(*workload_, order);
   running_ = std::make_shared<bool>();
   level_ = order.level;
   outage_.reset();
   ends_surprise_ = false;
-  schedule_.emplace(*workload_, order, share_);
+  schedule_.emplace(workload_->spec, order, share_);
   next_ = schedule_->next();
   if (schedule_->closed_loop()) {
     for (int slot = 0; slot < *schedule_->slots(); ++slot) {
@@ -162,7 +163,7 @@ void Generator::fill_slot(double time_s) {
   next_ = schedule_->next();
 }
 
-void Generator::send(const PlannedRequest& planned) {
+void Generator::send(const workload::PlannedRequest& planned) {
   net::HttpRequest http = writer_.write(prompt_text(*workload_, planned), planned.output_tokens, planned.prompt);
   Request& request = requests_.emplace_back(record_of(planned));
   request.sent_s = std::max(transport_->now_s(), planned.due_s);
@@ -257,7 +258,8 @@ void Generator::give_up(const std::string& code, const std::string& message) {
 }
 
 std::unique_ptr<Load> make_load(net::Transport& transport, const Endpoint& endpoint, Workload workload) {
-  return std::make_unique<Generator>(transport, endpoint, std::make_shared<Workload>(std::move(workload)), Share{});
+  return std::make_unique<Generator>(transport, endpoint, std::make_shared<Workload>(std::move(workload)),
+                                     workload::Share{});
 }
 
 }  // namespace tokwatt::load

@@ -9,18 +9,19 @@
 #include "load/answer.hpp"
 #include "load/generators.hpp"
 #include "load/request_writer.hpp"
-#include "load/schedule.hpp"
+#include "workload/schedule.hpp"
 
 namespace tokwatt::load {
 
 /// One thread's share of the load.
 class Generator final : public Load {
  public:
-  Generator(net::Transport& transport, Endpoint endpoint, std::shared_ptr<const Workload> workload, Share share);
+  Generator(net::Transport& transport, Endpoint endpoint, std::shared_ptr<const Workload> workload,
+            workload::Share share);
   Generator(const Generator&) = delete;
   ~Generator() override;
 
-  Traffic start(const LevelOrder& order) override;
+  Traffic start(const workload::LevelLoad& order) override;
   void stop() override;
   void abandon() override;
   [[nodiscard]] std::int64_t open_requests() override;
@@ -40,7 +41,7 @@ class Generator final : public Load {
   void while_running(double time_s, std::function<void()> action);
   void admit_arrivals();
   void fill_slot(double time_s);
-  void send(const PlannedRequest& planned);
+  void send(const workload::PlannedRequest& planned);
   void send_waiting();
   void land(Flight& flight, double time_s);
   void record(Flight& flight);
@@ -51,15 +52,15 @@ class Generator final : public Load {
   net::Transport* transport_;
   Endpoint endpoint_;
   std::shared_ptr<const Workload> workload_;
-  Share share_;
+  workload::Share share_;
   RequestWriter writer_;
   std::shared_ptr<bool> alive_ = std::make_shared<bool>();  ///< timers may outlast this
   std::shared_ptr<bool> running_;                           ///< and their level
 
   int level_ = 0;
-  std::optional<Schedule> schedule_;
-  std::optional<PlannedRequest> next_;
-  std::deque<PlannedRequest> waiting_;  ///< due, but held back by the cap on concurrency
+  std::optional<workload::Schedule> schedule_;
+  std::optional<workload::PlannedRequest> next_;
+  std::deque<workload::PlannedRequest> waiting_;  ///< due, but held back by the cap on concurrency
   std::list<Flight> flights_;
   bool watching_ = false;
   bool ends_surprise_ = false;  ///< then every chunk of the level is read at once

@@ -84,9 +84,9 @@ std::optional<int> JsonRecords::tokens(const Json& record, std::initializer_list
   const double count = value->is_number()   ? value->get<double>()
                        : value->is_string() ? parse_number(value->get<std::string>()).value_or(-1)
                                             : -1;
-  if (count < 0 || count > max_length_tokens || count != std::floor(count)) {
+  if (count < 0 || count > workload::max_length_tokens || count != std::floor(count)) {
     fail(formatted("{} is {}, not a whole number from 0 to {}", *names.begin(), printable(json_text(*value, -1), 40),
-                   max_length_tokens));
+                   workload::max_length_tokens));
   }
   return static_cast<int>(count);
 }

@@ -1,24 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "recording/types.hpp"
+#include "workload/level_load.hpp"
 
 namespace tokwatt::load {
-
-struct LevelOrder {
-  int level = 0;  ///< Level::index; with the run's seed it makes the prompts, so none is ever sent twice
-  int step = 0;   ///< Level::step; with the run's seed it makes the schedule
-  double start_s = 0;
-  std::optional<double>
-      rate;  ///< with `concurrency` too, that is a cap; with neither, the workload's trace is replayed
-  std::optional<int> concurrency;
-  std::optional<std::int64_t> request_count;
-  std::optional<int> input_tokens;  ///< these two replace the workload's lengths for this level
-  std::optional<int> output_tokens;
-  int output_spread = 0;  ///< answers are drawn evenly from `output_tokens` less this many to plus this many
-};
 
 /// Traffic at a server, as the protocol sees it: from this thread in virtual time, from other threads, or from other
 /// hosts. The protocol calls it from one thread, and waits with its own clock.
@@ -26,7 +13,7 @@ class Load {
  public:
   virtual ~Load() = default;
   /// Returns what the level offers.
-  virtual Traffic start(const LevelOrder& order) = 0;
+  virtual Traffic start(const workload::LevelLoad& order) = 0;
   /// No new request is due from now on.
   virtual void stop() = 0;
   /// Gives up on the open requests, which stay `unfinished`.

@@ -58,26 +58,27 @@ void extend(std::string& text, Key key, std::size_t bytes) {
 
 }  // namespace
 
-std::string prompt_text(const Workload& workload, const PlannedRequest& request) {
+std::string prompt_text(const Workload& workload, const workload::PlannedRequest& request) {
   const Key own = key_of(workload, request_stream, request.level, request.id);
-  const std::size_t bytes = bytes_for(request.input_tokens.value_or(workload.prefix_tokens), workload.scale);
+  const std::size_t bytes = bytes_for(request.input_tokens.value_or(workload.spec.prefix_tokens), workload.scale);
   std::string text;
   text.reserve(bytes + word_bytes);
-  if (workload.prefix_tokens > 0) {
-    extend(text, key_of(workload, prefix_stream, 0, request.prefix), bytes_for(workload.prefix_tokens, workload.scale));
+  if (workload.spec.prefix_tokens > 0) {
+    extend(text, key_of(workload, prefix_stream, 0, request.prefix),
+           bytes_for(workload.spec.prefix_tokens, workload.scale));
   }
   if (request.prompt != nullptr) {
     if (!text.empty()) text += ' ';
-    if (!workload.verbatim) text += tag(own) + ' ';
+    if (!workload.spec.verbatim) text += tag(own) + ' ';
     return text + request.prompt->text;
   }
   if (request.entry != nullptr) {
     // A trace that is gone through again must not find its blocks cached.
-    const std::int64_t pass = request.id / static_cast<std::int64_t>(workload.trace.size());
+    const std::int64_t pass = request.id / static_cast<std::int64_t>(workload.spec.trace.size());
     const auto scope = static_cast<std::int64_t>(stats::mix_seed(request.level, pass));
-    int tokens = workload.prefix_tokens;
+    int tokens = workload.spec.prefix_tokens;
     for (const std::int64_t block : request.entry->blocks) {
-      tokens = std::min(tokens + trace_block_tokens, *request.input_tokens);
+      tokens = std::min(tokens + workload::trace_block_tokens, *request.input_tokens);
       extend(text, key_of(workload, block_stream, scope, block), bytes_for(tokens, workload.scale));
     }
   }

@@ -17,7 +17,8 @@ RequestWriter::RequestWriter(const Endpoint& endpoint, const Workload& workload)
   common_ = endpoint.post(route_, std::move(opening));
 }
 
-net::HttpRequest RequestWriter::write(std::string_view text, int max_tokens, const DatasetPrompt* source) const {
+net::HttpRequest RequestWriter::write(std::string_view text, int max_tokens,
+                                      const workload::DatasetPrompt* source) const {
   net::HttpRequest request = common_;
   std::string& body = request.body;
   body.reserve(body.size() + text.size() + 128);

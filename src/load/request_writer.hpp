@@ -15,7 +15,7 @@ class RequestWriter {
 
   /// `text` is the inside of a JSON string. `source` gives the rest of a conversation.
   [[nodiscard]] net::HttpRequest write(std::string_view text, int max_tokens,
-                                       const DatasetPrompt* source = nullptr) const;
+                                       const workload::DatasetPrompt* source = nullptr) const;
   [[nodiscard]] const std::string& route() const { return route_; }
 
  private:

@@ -14,7 +14,8 @@ namespace {
 /// A generator on a thread of its own. Each call runs over there between two reads, so the token path takes no lock.
 class LoadThread final : public Load {
  public:
-  LoadThread(const Endpoint& endpoint, std::shared_ptr<const Workload> workload, const SteadyClock& clock, Share share)
+  LoadThread(const Endpoint& endpoint, std::shared_ptr<const Workload> workload, const SteadyClock& clock,
+             workload::Share share)
       : transport_(endpoint.url, clock),
         generator_(transport_, endpoint, std::move(workload), share),
         thread_([this] { run(); }) {}
@@ -24,7 +25,7 @@ class LoadThread final : public Load {
     thread_.join();
   }
 
-  Traffic start(const LevelOrder& order) override {
+  Traffic start(const workload::LevelLoad& order) override {
     Traffic traffic;
     call([&] { traffic = generator_.start(order); });
     return traffic;
@@ -82,11 +83,11 @@ class LoadThread final : public Load {
 }  // namespace
 
 std::unique_ptr<Load> make_threaded_load(const Endpoint& endpoint, Workload workload, const SteadyClock& clock,
-                                         int threads, Share share) {
+                                         int threads, workload::Share share) {
   const auto shared = std::make_shared<const Workload>(std::move(workload));
   std::vector<std::unique_ptr<Load>> parts;
   for (int thread = 0; thread < threads; ++thread) {
-    const Share part{.index = thread * share.count + share.index, .count = threads * share.count};
+    const workload::Share part{.index = thread * share.count + share.index, .count = threads * share.count};
     parts.push_back(std::make_unique<LoadThread>(endpoint, shared, clock, part));
   }
   return combined(std::move(parts));

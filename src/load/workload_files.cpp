@@ -29,7 +29,7 @@ std::string inside(const Json* text) {
 }
 
 /// The first question and the size of its answer.
-DatasetPrompt from_conversation(const Json& turns) {
+workload::DatasetPrompt from_conversation(const Json& turns) {
   const auto said = [](const Json& turn) { return JsonRecords::field(turn, {"value", "content"}); };
   const auto asks = [](const Json& turn) {
     const std::string speaker = inside(JsonRecords::field(turn, {"from", "role"}));
@@ -45,9 +45,9 @@ DatasetPrompt from_conversation(const Json& turns) {
           .answer_bytes = answer_bytes};
 }
 
-DatasetPrompt from_messages(const Json& messages, const JsonRecords& records) {
-  DatasetPrompt prompt{.text = inside(JsonRecords::field(messages.front(), {"content"})),
-                       .role = inside(JsonRecords::field(messages.front(), {"role"}))};
+workload::DatasetPrompt from_messages(const Json& messages, const JsonRecords& records) {
+  workload::DatasetPrompt prompt{.text = inside(JsonRecords::field(messages.front(), {"content"})),
+                                 .role = inside(JsonRecords::field(messages.front(), {"role"}))};
   if (prompt.text.empty() || prompt.role.empty())
     records.fail("the first message needs a role, and text as its content");
   for (auto later = messages.begin() + 1; later != messages.end(); ++later)
@@ -55,12 +55,12 @@ DatasetPrompt from_messages(const Json& messages, const JsonRecords& records) {
   return prompt;
 }
 
-DatasetPrompt prompt_in(const Json& record, const JsonRecords& records) {
+workload::DatasetPrompt prompt_in(const Json& record, const JsonRecords& records) {
   const Json* turns = JsonRecords::field(record, {"conversations", "conversation"});
   if (turns != nullptr && turns->is_array()) return from_conversation(*turns);
   const Json* messages = JsonRecords::field(record, {"messages"});
   const Json* text = JsonRecords::field(record, {"prompt", "text", "text_input"});
-  DatasetPrompt prompt;
+  workload::DatasetPrompt prompt;
   if (messages != nullptr && messages->is_array() && !messages->empty()) {
     prompt = from_messages(*messages, records);
   } else if (text != nullptr && text->is_string()) {
@@ -69,11 +69,11 @@ DatasetPrompt prompt_in(const Json& record, const JsonRecords& records) {
     records.fail("the record has no `prompt` string, `messages` list or `conversations` list");
   }
   prompt.output_tokens = records.tokens(record, {"output_tokens", "output_len", "output_length", "max_tokens"});
-  return prompt.output_tokens == 0 ? DatasetPrompt{} : prompt;
+  return prompt.output_tokens == 0 ? workload::DatasetPrompt{} : prompt;
 }
 
-std::vector<TraceEntry> read_mooncake(JsonRecords& records) {
-  std::vector<TraceEntry> trace;
+std::vector<workload::TraceEntry> read_mooncake(JsonRecords& records) {
+  std::vector<workload::TraceEntry> trace;
   for (Json record; records.next(record);) {
     const Json* time_ms = JsonRecords::field(record, {"timestamp"});
     const std::optional<int> input = records.tokens(record, {"input_length"});
@@ -82,7 +82,8 @@ std::vector<TraceEntry> read_mooncake(JsonRecords& records) {
       records.fail("a Mooncake record needs the numbers `timestamp`, `input_length` and `output_length`");
     }
     if (trace.size() == max_file_requests) records.fail(too_many());
-    TraceEntry& entry = trace.emplace_back(TraceEntry{time_ms->get<double>() / 1000, *input, *output});
+    workload::TraceEntry& entry =
+        trace.emplace_back(workload::TraceEntry{time_ms->get<double>() / 1000, *input, *output});
     if (std::abs(entry.time_s) > max_trace_time_s) records.fail("`timestamp` is too large for milliseconds");
     const Json* blocks = JsonRecords::field(record, {"hash_ids"});
     if (blocks == nullptr) continue;
@@ -96,11 +97,11 @@ std::vector<TraceEntry> read_mooncake(JsonRecords& records) {
   return trace;
 }
 
-std::vector<TraceEntry> read_table(recording::Table table, std::vector<Warning>& warnings) {
+std::vector<workload::TraceEntry> read_table(recording::Table table, std::vector<Warning>& warnings) {
   const auto time = table.require({"TIMESTAMP"});
   const auto input = table.require({"ContextTokens", "Request tokens", "input_length"});
   const auto output = table.require({"GeneratedTokens", "Response tokens", "output_length"});
-  std::vector<TraceEntry> trace;
+  std::vector<workload::TraceEntry> trace;
   while (table.next()) {
     if (trace.size() == max_file_requests) table.fail(too_many());
     std::optional<double> time_s = recording::parse_timestamp(table.text(time));
@@ -109,8 +110,8 @@ std::vector<TraceEntry> read_table(recording::Table table, std::vector<Warning>&
     }
     if (!time_s) time_s = table.required_number(time);
     if (std::abs(*time_s) > max_trace_time_s) table.fail(time, "is too large for seconds");
-    trace.push_back({*time_s, static_cast<int>(table.count(input, max_length_tokens).value_or(0)),
-                     static_cast<int>(table.count(output, max_length_tokens).value_or(0))});
+    trace.push_back({*time_s, static_cast<int>(table.count(input, workload::max_length_tokens).value_or(0)),
+                     static_cast<int>(table.count(output, workload::max_length_tokens).value_or(0))});
   }
   warnings.insert(warnings.end(), table.warnings().begin(), table.warnings().end());
   return trace;
@@ -131,31 +132,33 @@ void leave_out(std::vector<Item>& items, Unusable unusable, const char* why, con
 
 }  // namespace
 
-std::vector<DatasetPrompt> read_dataset(std::istream& input, const std::string& origin,
-                                        std::vector<Warning>& warnings) {
+std::vector<workload::DatasetPrompt> read_dataset(std::istream& input, const std::string& origin,
+                                                  std::vector<Warning>& warnings) {
   JsonRecords records(input, origin, warnings);
-  std::vector<DatasetPrompt> dataset;
+  std::vector<workload::DatasetPrompt> dataset;
   for (Json record; records.next(record);) {
     if (dataset.size() == max_file_requests) records.fail(too_many());
     dataset.push_back(prompt_in(record, records));
   }
   leave_out(
-      dataset, [](const DatasetPrompt& prompt) { return prompt.text.empty(); }, "have no prompt or no answer", origin,
-      warnings);
+      dataset, [](const workload::DatasetPrompt& prompt) { return prompt.text.empty(); }, "have no prompt or no answer",
+      origin, warnings);
   return dataset;
 }
 
-std::vector<TraceEntry> read_trace(std::unique_ptr<std::istream> input, const std::string& origin,
-                                   std::vector<Warning>& warnings) {
+std::vector<workload::TraceEntry> read_trace(std::unique_ptr<std::istream> input, const std::string& origin,
+                                             std::vector<Warning>& warnings) {
   JsonRecords records(*input, origin, warnings);
-  std::vector<TraceEntry> trace =
+  std::vector<workload::TraceEntry> trace =
       records.is_json() ? read_mooncake(records) : read_table({std::move(input), origin, {"TIMESTAMP"}}, warnings);
-  const auto lacks_tokens = [](const TraceEntry& entry) { return entry.input_tokens == 0 || entry.output_tokens == 0; };
+  const auto lacks_tokens = [](const workload::TraceEntry& entry) {
+    return entry.input_tokens == 0 || entry.output_tokens == 0;
+  };
   leave_out(trace, lacks_tokens, "have no input or no output tokens", origin, warnings);
   std::stable_sort(trace.begin(), trace.end(),
-                   [](const TraceEntry& a, const TraceEntry& b) { return a.time_s < b.time_s; });
+                   [](const workload::TraceEntry& a, const workload::TraceEntry& b) { return a.time_s < b.time_s; });
   const double first_s = trace.front().time_s;
-  for (TraceEntry& entry : trace) entry.time_s -= first_s;
+  for (workload::TraceEntry& entry : trace) entry.time_s -= first_s;
   return trace;
 }
 

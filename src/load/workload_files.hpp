@@ -16,10 +16,11 @@ inline constexpr std::size_t max_file_bytes = std::size_t{2} << 30;
 inline constexpr std::size_t max_record_bytes = std::size_t{32} << 20;
 
 /// ShareGPT conversations, or objects with a `prompt` or `messages`: in one JSON array, or one to a line.
-std::vector<DatasetPrompt> read_dataset(std::istream& input, const std::string& origin, std::vector<Warning>& warnings);
+std::vector<workload::DatasetPrompt> read_dataset(std::istream& input, const std::string& origin,
+                                                  std::vector<Warning>& warnings);
 
 /// A Mooncake (JSON lines), Azure or BurstGPT (CSV) trace, in time order.
-std::vector<TraceEntry> read_trace(std::unique_ptr<std::istream> input, const std::string& origin,
-                                   std::vector<Warning>& warnings);
+std::vector<workload::TraceEntry> read_trace(std::unique_ptr<std::istream> input, const std::string& origin,
+                                             std::vector<Warning>& warnings);
 
 }  // namespace tokwatt::load

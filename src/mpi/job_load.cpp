@@ -50,7 +50,7 @@ class JobLoad final : public load::Load {
     gathered_.events.push_back({.time_s = clock_.now_s(), .code = "ranks_joined", .message = roll_call()});
   }
 
-  Traffic start(const load::LevelOrder& order) override {
+  Traffic start(const workload::LevelLoad& order) override {
     level_ = order.level;
     tell_all({.kind = Order::Kind::start, .level = order});
     return ranks_.front().last.traffic;

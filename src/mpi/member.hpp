@@ -20,9 +20,9 @@ struct Order {
   enum class Kind { set_up, report, ready, start, stop, abandon, leave };
   Kind kind = Kind::report;
   std::optional<Setup> setup;
-  load::LevelOrder level;
-  load::Share share;  ///< these two are for `ready` and `start`
-  double zero_s = 0;  ///< what this rank's host_clock_s read at the run's time 0
+  workload::LevelLoad level;
+  workload::Share share;  ///< these two are for `ready` and `start`
+  double zero_s = 0;      ///< what this rank's host_clock_s read at the run's time 0
 };
 
 struct Reply {
@@ -49,7 +49,7 @@ class Member {
   void carry_out(Order& order, Reply& reply);
 
   Setup setup_;
-  load::Share share_;
+  workload::Share share_;
   double zero_s_ = 0;
   std::unique_ptr<load::Load> load_;
 };

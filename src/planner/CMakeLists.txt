@@ -4,5 +4,5 @@ foreach(file IN ITEMS default.json reference.json calculator-models.json calcula
   tokwatt_embed(tokwatt_planner tokwatt::planner::embedded::${function} ${CMAKE_CURRENT_LIST_DIR}/../../data/calibration/${file})
 endforeach()
 # These only move values to and from JSON, and full optimisation triples their build time.
-file(GLOB documents *_json.cpp)
+file(GLOB documents api/*.cpp)
 set_source_files_properties(${documents} PROPERTIES COMPILE_OPTIONS -O1)

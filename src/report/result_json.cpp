@@ -148,7 +148,7 @@ void add_timing(Json& json, const LevelResult& result) {
   json["precision"] = level.precision;
 }
 
-void add_service(Json& json, const Service& service) {
+void add_service(Json& json, const ServingFigures& service) {
   const RequestCounts& counts = service.requests;
   json["requests"] = {
       {"ok", counts.ok}, {"failed", counts.failed}, {"empty", counts.empty}, {"unfinished", counts.unfinished}};

@@ -160,7 +160,7 @@ DataTable search_table(const Runs& runs) {
                               {"Within targets", "%"}}};
   for (const ReportedRun& run : runs) {
     for (const LevelResult& trial : run.result.search) {
-      const analysis::Service& service = trial.service;
+      const analysis::ServingFigures& service = trial.service;
       table.rows.push_back({level_cell(runs, run, trial.level), figure_cell(service.output_tokens_per_s),
                             latency_cell(service.latency.ttft, &Latency::p99),
                             latency_cell(service.latency.tpot, &Latency::p99),

@@ -1,1 +1,1 @@
-tokwatt_library(run tokwatt::analysis tokwatt::recording)
+tokwatt_library(run tokwatt::analysis tokwatt::load tokwatt::sensors tokwatt::simulator)

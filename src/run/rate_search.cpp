@@ -20,32 +20,31 @@ double three_digits(double rate) {
 }
 
 /// Long strides only while latency shows no load yet: a deep overload takes long to drain.
-double stride(const std::vector<Trial>& trials) {
+double stride(const std::vector<RateTrial>& trials) {
   const std::optional<double>& first_s = trials.front().median_latency_s;
   const std::optional<double>& last_s = trials.back().median_latency_s;
   return trials.size() > 1 && first_s && last_s && *last_s < unloaded_latency_ratio * *first_s ? 4 : 2;
 }
 
-LevelPlan trial_plan(const Trial& trial, const std::vector<Trial>& earlier, const LevelPlan& plan,
+LevelSpec trial_plan(const RateTrial& trial, const std::vector<RateTrial>& earlier, const LevelSpec& plan,
                      const SearchRules& rules) {
   double latency_s = 0;
-  for (const Trial& before : earlier) {
+  for (const RateTrial& before : earlier) {
     if (before.sustained || latency_s == 0) latency_s = before.median_latency_s.value_or(latency_s);
   }
   const double window_s = std::max({rules.window_s, least_requests / trial.rate, 3 * std::min(latency_s, 120.0)});
-  return {
-      .order = {.step = static_cast<int>(earlier.size()), .rate = trial.rate, .concurrency = plan.order.concurrency},
-      .label = "search",
-      .warmup = {.fixed_s = 0},
-      .ramp_s = std::ceil(std::clamp(2 * latency_s, rules.window_s / 4, std::max(120.0, rules.window_s))),
-      .window_s = std::ceil(window_s) * (trial.confirming ? rules.confirming_windows : 1),
-      .windows = 1,
-      .drain_s = plan.drain_s};
+  return {.load = {.step = static_cast<int>(earlier.size()), .rate = trial.rate, .concurrency = plan.load.concurrency},
+          .label = "search",
+          .warmup = {.fixed_s = 0},
+          .ramp_s = std::ceil(std::clamp(2 * latency_s, rules.window_s / 4, std::max(120.0, rules.window_s))),
+          .window_s = std::ceil(window_s) * (trial.confirming ? rules.confirming_windows : 1),
+          .windows = 1,
+          .drain_s = plan.drain_s};
 }
 
-Trial judged(Trial trial, const LevelData& data, const Targets& targets) {
+RateTrial judged(RateTrial trial, const LevelData& data, const Targets& targets) {
   const Span window = data.level.windows.front();
-  const analysis::Trial verdict = analysis::judge_trial(data, window, targets);
+  const analysis::LevelTrial verdict = analysis::judge_trial(data, window, targets);
   std::vector<double> latencies_s;
   double served = 0;
   for (const Request& request : data.requests) {
@@ -64,14 +63,14 @@ Trial judged(Trial trial, const LevelData& data, const Targets& targets) {
 
 }  // namespace
 
-std::optional<Trial> next_trial(const std::vector<Trial>& trials, const SearchRules& rules) {
-  if (trials.empty()) return Trial{.rate = rules.first_rate};
-  const Trial& last = trials.back();
+std::optional<RateTrial> next_trial(const std::vector<RateTrial>& trials, const SearchRules& rules) {
+  if (trials.empty()) return RateTrial{.rate = rules.first_rate};
+  const RateTrial& last = trials.back();
   if ((last.confirming && last.sustained) || trials.size() >= most_trials) return std::nullopt;
 
   std::optional<double> passes;
   std::optional<double> fails;
-  for (const Trial& trial : trials) {
+  for (const RateTrial& trial : trials) {
     if (trial.sustained) {
       passes = std::max(passes.value_or(0), trial.rate);
     } else {
@@ -79,7 +78,7 @@ std::optional<Trial> next_trial(const std::vector<Trial>& trials, const SearchRu
       fails = std::min({fails.value_or(trial.rate), trial.rate, 1.15 * trial.served_rate.value_or(trial.rate)});
     }
   }
-  Trial next;
+  RateTrial next;
   if (last.confirming) {
     next = {.rate = last.rate / (1 + rules.resolution), .confirming = true};
   } else if (!passes) {
@@ -95,21 +94,21 @@ std::optional<Trial> next_trial(const std::vector<Trial>& trials, const SearchRu
   return next.rate >= lowest_rate && next.rate <= highest_rate ? std::optional(next) : std::nullopt;
 }
 
-std::optional<double> sweep_to_highest_rate(Sweep& sweep, Protocol& protocol, const LevelPlan& plan,
+std::optional<double> sweep_to_highest_rate(Sweep& sweep, LevelRunner& runner, const LevelSpec& plan,
                                             const Targets& targets, const SearchRules& rules) {
-  std::vector<Trial> trials;
-  while (const std::optional<Trial> trial = next_trial(trials, rules)) {
-    const Level level = sweep.take(protocol, trial_plan(*trial, trials, plan, rules));
+  std::vector<RateTrial> trials;
+  while (const std::optional<RateTrial> trial = next_trial(trials, rules)) {
+    const Level level = sweep.take(runner, trial_plan(*trial, trials, plan, rules));
     trials.push_back(judged(*trial, sweep.read(level), targets));
   }
   if (!trials.back().confirming || !trials.back().sustained) return std::nullopt;
 
   const double found = trials.back().rate;
   for (int position = 1; position <= rules.sweep_levels; ++position) {
-    LevelPlan level = plan;
-    level.order.step = static_cast<int>(trials.size()) + position - 1;
-    level.order.rate = three_digits(found * position / rules.sweep_levels);
-    sweep.take(protocol, level);
+    LevelSpec level = plan;
+    level.load.step = static_cast<int>(trials.size()) + position - 1;
+    level.load.rate = three_digits(found * position / rules.sweep_levels);
+    sweep.take(runner, level);
   }
   return found;
 }

@@ -16,7 +16,7 @@ struct SearchRules {
   int sweep_levels = 4;
 };
 
-struct Trial {
+struct RateTrial {
   double rate = 0;
   bool confirming = false;  ///< a longer look at the rate that the short trials found
   bool sustained = false;
@@ -25,10 +25,10 @@ struct Trial {
 };
 
 /// The trial to make after `trials`. There is none once a confirming trial has passed, or no rate is left to try.
-std::optional<Trial> next_trial(const std::vector<Trial>& trials, const SearchRules& rules);
+std::optional<RateTrial> next_trial(const std::vector<RateTrial>& trials, const SearchRules& rules);
 
 /// Searches, then measures evenly spaced rates up to the one found, each by `plan`. Returns that rate.
-std::optional<double> sweep_to_highest_rate(Sweep& sweep, Protocol& protocol, const LevelPlan& plan,
+std::optional<double> sweep_to_highest_rate(Sweep& sweep, LevelRunner& runner, const LevelSpec& plan,
                                             const Targets& targets, const SearchRules& rules);
 
 }  // namespace tokwatt::run

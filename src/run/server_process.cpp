@@ -12,7 +12,7 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
-#include "run/protocol.hpp"
+#include "run/level_runner.hpp"
 
 namespace tokwatt::run {
 namespace {

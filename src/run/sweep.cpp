@@ -14,11 +14,11 @@ Sweep::Sweep(std::filesystem::path folder, const std::vector<Level>& recorded) :
   }
 }
 
-Level Sweep::take(Protocol& protocol, const LevelPlan& plan) {
-  const int step = plan.order.step;
+Level Sweep::take(LevelRunner& runner, const LevelSpec& plan) {
+  const int step = plan.load.step;
   if (!finished(step)) {
     began_a_level_ = true;
-    finished_.emplace(step, protocol.measure(plan, next_index_++));
+    finished_.emplace(step, runner.measure(plan, next_index_++));
   }
   return finished_.at(step);
 }

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "run/protocol.hpp"
+#include "run/level_runner.hpp"
 
 namespace tokwatt::run {
 
@@ -19,7 +19,7 @@ class Sweep {
   /// Whether this process has.
   [[nodiscard]] bool began_a_level() const { return began_a_level_; }
   /// The level of the plan's step: as it was finished before, or measured now.
-  Level take(Protocol& protocol, const LevelPlan& plan);
+  Level take(LevelRunner& runner, const LevelSpec& plan);
   [[nodiscard]] LevelData read(const Level& level) const;
   /// The segment for the next start of the instruments.
   int new_segment() { return next_segment_++; }

@@ -1,1 +1,1 @@
-tokwatt_library(simulator tokwatt::base tokwatt::stats)
+tokwatt_library(simulator tokwatt::net tokwatt::sensors tokwatt::stats)

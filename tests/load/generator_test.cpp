@@ -5,16 +5,17 @@
 #include "base/error.hpp"
 #include "load/prompts.hpp"
 #include "load/scripted_transport.hpp"
+#include "load/traffic.hpp"
 #include "stats/summary.hpp"
 
 namespace tokwatt::load {
 namespace {
 
-const Workload short_answers{.input = Lengths::fixed(8), .output = Lengths::fixed(2), .seed = 5};
+const Workload short_answers{.spec = {.input = Lengths::fixed(8), .output = Lengths::fixed(2), .seed = 5}};
 
-std::vector<PlannedRequest> planned(const Workload& workload, const LevelOrder& order, Share share = {}) {
+std::vector<PlannedRequest> planned(const Workload& workload, const LevelLoad& order, Share share = {}) {
   std::vector<PlannedRequest> requests;
-  Schedule schedule(workload, order, share);
+  Schedule schedule(workload.spec, order, share);
   while (const auto request = schedule.next()) requests.push_back(*request);
   return requests;
 }
@@ -33,7 +34,8 @@ std::ptrdiff_t words(const std::string& prompt) { return std::count(prompt.begin
 
 TEST(Schedule, GapsHaveTheRateAndTheBurstinessAsked) {
   for (const std::optional<double> shape : {std::optional(1.0), std::optional(0.25), std::optional<double>()}) {
-    const std::vector<double> gaps = gaps_of(planned({.burstiness = shape}, {.rate = 20, .request_count = 40'000}));
+    const std::vector<double> gaps =
+        gaps_of(planned({.spec = {.burstiness = shape}}, {.rate = 20, .request_count = 40'000}));
     EXPECT_NEAR(stats::mean(gaps).value(), 0.05, 0.0015);
     EXPECT_NEAR(stats::coefficient_of_variation(gaps).value(), shape ? 1 / std::sqrt(*shape) : 0, 0.06);
   }
@@ -41,8 +43,8 @@ TEST(Schedule, GapsHaveTheRateAndTheBurstinessAsked) {
 
 TEST(Schedule, TheSeedAndTheStepFixIt) {
   const auto gaps = [](std::uint64_t seed, int step, int level) {
-    return gaps_of(
-        planned({.seed = seed, .salt = seed + level}, {.level = level, .step = step, .rate = 1, .request_count = 9}));
+    return gaps_of(planned({.spec = {.seed = seed}, .salt = seed + level},
+                           {.level = level, .step = step, .rate = 1, .request_count = 9}));
   };
   EXPECT_EQ(gaps(1, 0, 0), gaps(1, 0, 4));
   EXPECT_NE(gaps(1, 0, 0), gaps(2, 0, 0));
@@ -50,14 +52,14 @@ TEST(Schedule, TheSeedAndTheStepFixIt) {
 }
 
 TEST(Schedule, SharesAddUpToTheOneStream) {
-  const Workload workload{.input = Lengths::uniform(1, 999)};
+  const Workload workload{.spec = {.input = Lengths::uniform(1, 999)}};
   for (const std::optional<int> cap : {std::optional<int>(), std::optional(2), std::optional(7)}) {
-    const LevelOrder order{.rate = 5, .concurrency = cap, .request_count = 100};
+    const LevelLoad order{.rate = 5, .concurrency = cap, .request_count = 100};
     const std::vector<PlannedRequest> whole = planned(workload, order);
     std::multiset<std::int64_t> ids;
     int slots = 0;
     for (int index = 0; index < 3; ++index) {
-      slots += Schedule(workload, order, {index, 3}).slots().value_or(0);
+      slots += Schedule(workload.spec, order, {index, 3}).slots().value_or(0);
       for (const PlannedRequest& request : planned(workload, order, {index, 3})) {
         ids.insert(request.id);
         EXPECT_EQ(request.due_s, whole.at(request.id).due_s);
@@ -72,8 +74,8 @@ TEST(Schedule, SharesAddUpToTheOneStream) {
 
 TEST(Schedule, TheStatedMeanLengthIsTheTrueOne) {
   for (const char* form : {"17", "uniform:10:30", "normal:20:30", "lognormal:20:25:60", "exponential:20"}) {
-    const Workload workload{.output = parse_lengths(form, "--output-len")};
-    const LevelOrder order{.concurrency = 1, .request_count = 50'000};
+    const Workload workload{.spec = {.output = parse_lengths(form, "--output-len")}};
+    const LevelLoad order{.concurrency = 1, .request_count = 50'000};
     std::vector<double> lengths;
     for (const PlannedRequest& request : planned(workload, order)) lengths.push_back(request.output_tokens);
     EXPECT_NEAR(stats::mean(lengths).value(), *traffic_of(workload, order).mean_output_tokens, 0.3) << form;
@@ -90,7 +92,7 @@ TEST(Schedule, TheStatedMeanLengthIsTheTrueOne) {
 TEST(Prompts, NoneStartsLikeAnotherAcrossLevelsAndRuns) {
   std::vector<std::string> prompts;
   for (const std::uint64_t salt : {1, 2}) {
-    const Workload workload{.input = Lengths::fixed(64), .salt = salt};
+    const Workload workload{.spec = {.input = Lengths::fixed(64)}, .salt = salt};
     for (const int level : {0, 1}) {
       std::set<std::string> first_words;
       for (const PlannedRequest& request : planned(workload, {.level = level, .rate = 1, .request_count = 256})) {
@@ -106,7 +108,7 @@ TEST(Prompts, NoneStartsLikeAnotherAcrossLevelsAndRuns) {
 }
 
 TEST(Prompts, ADeliberatePrefixIsSharedAndNothingAfterIt) {
-  const Workload workload{.input = Lengths::fixed(20), .prefix_tokens = 100, .prefix_count = 3};
+  const Workload workload{.spec = {.input = Lengths::fixed(20), .prefix_tokens = 100, .prefix_count = 3}};
   std::map<int, std::string> by_prefix;
   for (const PlannedRequest& request : planned(workload, {.rate = 1, .request_count = 50})) {
     const std::string prompt = prompt_text(workload, request);
@@ -121,8 +123,8 @@ TEST(Prompts, ADeliberatePrefixIsSharedAndNothingAfterIt) {
 }
 
 TEST(Prompts, ATraceKeepsItsTimesLengthsAndSharedBlocks) {
-  const Workload workload{.trace = {{0, 1200, 5, {1, 2, 3}}, {3, 1100, 6, {1, 2, 4}}, {8, 600, 7, {9, 10}}},
-                          .trace_speed = 2};
+  const Workload workload{
+      .spec = {.trace = {{0, 1200, 5, {1, 2, 3}}, {3, 1100, 6, {1, 2, 4}}, {8, 600, 7, {9, 10}}}, .trace_speed = 2}};
   const std::vector<PlannedRequest> requests = planned(workload, {.start_s = 10});
   ASSERT_EQ(requests.size(), 3U);
   EXPECT_EQ(requests[2].due_s, 14);
@@ -161,7 +163,7 @@ TEST(Generator, AClosedLoopKeepsItsConcurrencyUntilTheCountIsSent) {
 TEST(Generator, OnlyTheMiddleOfAnEvenStreamIsReadAtLeisure) {
   const auto waits_for = [](const Script& script, int asked_tokens) {
     ScriptedTransport transport(script);
-    run(transport, {.output = Lengths::fixed(asked_tokens)}, {.concurrency = 1, .request_count = 2}, 10);
+    run(transport, {.spec = {.output = Lengths::fixed(asked_tokens)}}, {.concurrency = 1, .request_count = 2}, 10);
     return transport.waits;
   };
   EXPECT_EQ(waits_for(paced(6, 0.02, 6), 6), "-www----www---");
@@ -173,7 +175,7 @@ TEST(Generator, OnlyTheMiddleOfAnEvenStreamIsReadAtLeisure) {
 TEST(Generator, TimeBehindACapCountsFromWhenTheRequestWasDue) {
   ScriptedTransport transport(paced(2, 0.5, 2));
   Workload workload = short_answers;
-  workload.burstiness.reset();
+  workload.spec.burstiness.reset();
   const Recorded recorded = run(transport, workload, {.rate = 2, .concurrency = 1}, 3.2);
   EXPECT_EQ(transport.most_open, 1U);
   EXPECT_EQ(recorded.requests.at(2).due_s, 1);
@@ -232,10 +234,9 @@ TEST(Generator, RunningOutOfDescriptorsIsNotTheServersFailure) {
 
 TEST(Generator, TheBodyHasNothingThatAServerMightRefuse) {
   ScriptedTransport transport(paced(2, 1, 2));
-  const Workload workload{.api = Api::chat,
+  const Workload workload{.spec = {.dataset = {{.text = "hi", .output_tokens = 9}}, .verbatim = true},
+                          .api = Api::chat,
                           .model = "m\"",
-                          .dataset = {{.text = "hi", .output_tokens = 9}},
-                          .verbatim = true,
                           .extra_body_json = R"({"top_k":1})"};
   run(transport, workload, {.concurrency = 1}, 1);
   EXPECT_EQ(transport.sent.at(0).target, "/v1/chat/completions");

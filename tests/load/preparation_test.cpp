@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "load/probe.hpp"
+#include "load/handshake.hpp"
 #include "load/scripted_transport.hpp"
 #include "load/workload_files.hpp"
 
@@ -41,14 +41,14 @@ std::vector<std::string> codes_of(const std::vector<Warning>& warnings) {
   return codes;
 }
 
-TEST(Probe, PromptsHitTheirLengthWhateverTheTokenizer) {
+TEST(Handshake, PromptsHitTheirLengthWhateverTheTokenizer) {
   for (const Tokenizer tokenizer : {by_words, by_bytes, by_three_bytes}) {
     for (const int length : {40, 256, 20'000}) {
       for (const bool by_usage : {true, false}) {
         ScriptedTransport transport =
             by_usage ? server(tokenizer) : server([](const std::string&) { return 0; }, tokenizer);
-        Workload workload{.input = Lengths::fixed(length)};
-        const ServerInfo info = probe(transport, {}, workload);
+        Workload workload{.spec = {.input = Lengths::fixed(length)}};
+        const ServerInfo info = handshake(transport, {}, workload);
         EXPECT_EQ(info.prompts_sized_by, by_usage ? "usage" : "tokenizer");
         EXPECT_TRUE(info.warnings.empty());
         EXPECT_NEAR(tokenizer(prompt_sent(transport, workload)), length, 1 + length / 1000.0);
@@ -57,11 +57,11 @@ TEST(Probe, PromptsHitTheirLengthWhateverTheTokenizer) {
   }
 }
 
-TEST(Probe, LengthsThatCannotBeHitAreSaid) {
+TEST(Handshake, LengthsThatCannotBeHitAreSaid) {
   const auto codes = [](const Tokenizer& tokenizer, int length) {
     ScriptedTransport transport = server(tokenizer);
-    Workload workload{.input = Lengths::fixed(length)};
-    return codes_of(probe(transport, {}, workload).warnings);
+    Workload workload{.spec = {.input = Lengths::fixed(length)}};
+    return codes_of(handshake(transport, {}, workload).warnings);
   };
   using Codes = std::vector<std::string>;
   EXPECT_EQ(codes([](const std::string&) { return 256; }, 256),
@@ -71,32 +71,32 @@ TEST(Probe, LengthsThatCannotBeHitAreSaid) {
             Codes{"prompt_length_off"});
 }
 
-TEST(Probe, WhatTheContextCannotHoldIsRefusedOrLeftOut) {
+TEST(Handshake, WhatTheContextCannotHoldIsRefusedOrLeftOut) {
   ScriptedTransport transport = server(by_words, {}, R"({"id":"m","max_model_len":512})");
   Workload fits;
-  EXPECT_EQ(probe(transport, {}, fits).max_model_len, 512);
-  Workload too_long{.prefix_tokens = 1};
-  EXPECT_THROW(probe(transport, {}, too_long), InputError);
-  Workload traced{.trace = {{0, 100, 10}, {1, 510, 10}}};
-  EXPECT_EQ(codes_of(probe(transport, {}, traced).warnings), std::vector<std::string>{"requests_left_out"});
-  EXPECT_EQ(traced.trace.size(), 1U);
+  EXPECT_EQ(handshake(transport, {}, fits).max_model_len, 512);
+  Workload too_long{.spec = {.prefix_tokens = 1}};
+  EXPECT_THROW(handshake(transport, {}, too_long), InputError);
+  Workload traced{.spec = {.trace = {{0, 100, 10}, {1, 510, 10}}}};
+  EXPECT_EQ(codes_of(handshake(transport, {}, traced).warnings), std::vector<std::string>{"requests_left_out"});
+  EXPECT_EQ(traced.spec.trace.size(), 1U);
 }
 
-TEST(Probe, RecordedAnswersAreSizedByTheServersTokenizer) {
+TEST(Handshake, RecordedAnswersAreSizedByTheServersTokenizer) {
   ScriptedTransport transport = server(by_bytes);
-  Workload workload{.dataset = {{.text = std::string(300, 'a'), .answer_bytes = 200},
-                                {.text = std::string(1500, 'a'), .answer_bytes = 9}}};
-  EXPECT_EQ(probe(transport, {}, workload).warnings.at(0).code, "requests_left_out");
-  ASSERT_EQ(workload.dataset.size(), 1U);
-  EXPECT_NEAR(*workload.dataset[0].output_tokens, 200, 1);
+  Workload workload{.spec = {.dataset = {{.text = std::string(300, 'a'), .answer_bytes = 200},
+                                         {.text = std::string(1500, 'a'), .answer_bytes = 9}}}};
+  EXPECT_EQ(handshake(transport, {}, workload).warnings.at(0).code, "requests_left_out");
+  ASSERT_EQ(workload.spec.dataset.size(), 1U);
+  EXPECT_NEAR(*workload.spec.dataset[0].output_tokens, 200, 1);
 }
 
-TEST(Probe, AServerThatNeverAnswersOrNeverStopsIsGivenUpOnSoon) {
+TEST(Handshake, AServerThatNeverAnswersOrNeverStopsIsGivenUpOnSoon) {
   for (const Script& stream : {Script{.ending = Script::Ending::hangs}, paced(1000, 1, 1000)}) {
     ScriptedTransport transport(
         [&](const net::HttpRequest& request) { return request.method == "GET" ? Script{.status = 404} : stream; });
     Workload workload{.model = "m"};
-    EXPECT_THROW(probe(transport, {}, workload), RunError);
+    EXPECT_THROW(handshake(transport, {}, workload), RunError);
     EXPECT_LT(transport.now_s(), 21);
   }
 }

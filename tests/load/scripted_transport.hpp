@@ -12,6 +12,8 @@
 
 namespace tokwatt::load {
 
+using namespace workload;
+
 /// A response, with its times counted from the request.
 struct Script {
   enum class Ending { ends, breaks, hangs };
@@ -121,7 +123,7 @@ struct Recorded {
   std::vector<std::string> codes;
 };
 
-inline Recorded run(ScriptedTransport& transport, const Workload& workload, const LevelOrder& order, double seconds,
+inline Recorded run(ScriptedTransport& transport, const Workload& workload, const LevelLoad& order, double seconds,
                     const Endpoint& endpoint = {}) {
   const auto load = make_load(transport, endpoint, workload);
   load->start(order);

@@ -11,7 +11,7 @@ using Codes = std::vector<std::string>;
 
 Recorded play(const Script& script, int asked_tokens = 100, const Endpoint& endpoint = {}) {
   ScriptedTransport transport(script);
-  const Workload workload{.output = Lengths::fixed(asked_tokens), .ignore_eos = false};
+  const Workload workload{.spec = {.output = Lengths::fixed(asked_tokens)}, .ignore_eos = false};
   return run(transport, workload, {.concurrency = 1, .request_count = 1}, 3600, endpoint);
 }
 
@@ -168,7 +168,7 @@ TEST(Counting, UsageIsSpreadOverChunksOfSeveralTokens) {
 
 TEST(Counting, AnOpenAnswerCountsAtTheRatioLearned) {
   ScriptedTransport transport(paced(10, 0.1, 30));
-  const Recorded recorded = run(transport, {.output = Lengths::fixed(30)}, {.concurrency = 1}, 1.55);
+  const Recorded recorded = run(transport, {.spec = {.output = Lengths::fixed(30)}}, {.concurrency = 1}, 1.55);
   EXPECT_EQ(recorded.requests.at(1).outcome, Outcome::unfinished);
   EXPECT_NEAR(recorded.tokens(), 30 + 5 * 3, 1e-9);
 }

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "planner/calibration.hpp"
-#include "planner/commands.hpp"
-#include "planner/own_observation.hpp"
-#include "planner/plan.hpp"
+#include "planner/fit/calibration.hpp"
+#include "planner/fit/own_observation.hpp"
+#include "planner/search/commands.hpp"
+#include "planner/search/plan.hpp"
 #include "stats/random.hpp"
 
 namespace tokwatt::planner {
@@ -19,23 +19,23 @@ const catalog::Catalog& shipped() {
   return catalog;
 }
 
-Inputs inputs_of(const Request& request) {
+Inputs inputs_of(const Question& request) {
   static const ConstantSet fitted = shipped_constants("default");
   static const ConstantSet reference = shipped_constants("reference");
   return {request, shipped(), shipped().model(*request.model, weights_of(request)),
           request.constants == "reference" ? reference : fitted};
 }
 
-Request random_request(stats::Random& random) {
+Question random_request(stats::Random& random) {
   const auto pick = [&](const auto& items) { return items[random.below(items.size())]; };
   const auto scattered = [&](double most) { return std::exp(random.uniform(0, std::log(most))); };
-  Request request{.model = pick(shipped().ids(Kind::model)),
-                  .weights = pick(std::array{"auto", "auto", "bf16", "fp8", "nvfp4", "int4"}),
-                  .kv = pick(std::array{"auto", "fp8"}),
-                  .preset = pick(shipped().ids(Kind::preset)),
-                  .input_len = static_cast<int>(scattered(30000)),
-                  .output_len = static_cast<int>(scattered(4000)),
-                  .constants = pick(std::array{"default", "default", "reference"})};
+  Question request{.model = pick(shipped().ids(Kind::model)),
+                   .weights = pick(std::array{"auto", "auto", "bf16", "fp8", "nvfp4", "int4"}),
+                   .kv = pick(std::array{"auto", "fp8"}),
+                   .preset = pick(shipped().ids(Kind::preset)),
+                   .input_len = static_cast<int>(scattered(30000)),
+                   .output_len = static_cast<int>(scattered(4000)),
+                   .constants = pick(std::array{"default", "default", "reference"})};
   const catalog::Model model = shipped().model(*request.model);
   const Layout layout = pick(all_layouts(shipped().preset(*request.preset).gpus(), model.has_experts()));
   request.tp = layout.tp;
@@ -109,7 +109,7 @@ TEST(Properties, FasterHardwareIsNeverSlower) {
     *compute.hardware.gpu.bf16_tflops.value *= 1.3;
     if (auto& rate = link.hardware.link.bandwidth_gb_per_s.value) *rate *= 1.3;
     for (const Deployment& faster : {memory, compute, link}) {
-      const Engine engine(faster, constants);
+      const StepModel engine(faster, constants);
       ASSERT_LE(engine.step({plan.serving.batch, plan.workload.context()}).seconds, plan.decode.seconds) << command;
       ASSERT_LE(prefill_cost(engine, plan.workload.input_len).seconds, plan.prefill.seconds) << command;
       // Quicker prompts leave more clients decoding at once, which may cost each of them a little.

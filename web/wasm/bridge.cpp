@@ -4,12 +4,12 @@
 #include "base/json.hpp"
 #include "base/version.hpp"
 #include "catalog/catalog_json.hpp"
-#include "planner/service.hpp"
+#include "planner/api/json_api.hpp"
 
 extern "C" {
 
 const char* answer(const char* request) {
-  static tokwatt::planner::Service service;
+  static tokwatt::planner::JsonApi service;
   static std::string text;
   text = service.answer(request);
   return text.c_str();

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "planner/fit/calibration.hpp"
+#include "planner/observation.hpp"

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "planner/plan.hpp"
+#include "planner/search/compare.hpp"

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "planner/cost/deployment.hpp"
+#include "planner/engines/vllm.hpp"

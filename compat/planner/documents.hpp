@@ -1,0 +1,6 @@
+#pragma once
+
+#include "planner/api/documents.hpp"
+#include "planner/calibration.hpp"
+#include "planner/compare.hpp"
+#include "planner/curves.hpp"

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "planner/fit/fit.hpp"
+#include "planner/observation.hpp"

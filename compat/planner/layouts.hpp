@@ -1,0 +1,4 @@
+#pragma once
+
+#include "planner/resolve.hpp"
+#include "planner/search/layouts.hpp"

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "planner/fit/observation.hpp"
+#include "planner/resolve.hpp"

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "planner/fit/own_observation.hpp"
+#include "planner/observation.hpp"

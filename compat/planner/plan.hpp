@@ -1,0 +1,4 @@
+#pragma once
+
+#include "planner/layouts.hpp"
+#include "planner/search/plan.hpp"

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "planner/api/recommend_json.hpp"
+#include "planner/recommend.hpp"

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "planner/search/question.hpp"
+
+namespace tokwatt::planner {
+
+using Request = Question;
+
+}  // namespace tokwatt::planner

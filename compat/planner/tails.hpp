@@ -1,0 +1,4 @@
+#pragma once
+
+#include "planner/serving.hpp"
+#include "planner/serving/tails.hpp"

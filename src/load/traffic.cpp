@@ -1,0 +1,24 @@
+#include "load/traffic.hpp"
+
+#include <cmath>
+
+#include "base/error.hpp"
+#include "workload/schedule.hpp"
+
+namespace tokwatt::load {
+
+Traffic traffic_of(const Workload& workload, const workload::LevelLoad& order) {
+  const bool all_at_once = order.rate && std::isinf(*order.rate);
+  if (all_at_once && !order.request_count) throw InputError("an infinite rate needs --num-prompts.");
+  if (!order.rate && !order.concurrency && workload.spec.trace.empty()) {
+    throw InputError("nothing says how much load to offer. Pass --rate, --concurrency or --trace.");
+  }
+  const workload::MeanLengths means = workload::mean_lengths(workload.spec, order);
+  return {.rate = order.rate,
+          .concurrency = order.concurrency,
+          .burstiness = order.rate && !all_at_once ? workload.spec.burstiness : std::nullopt,
+          .mean_input_tokens = means.input_tokens,
+          .mean_output_tokens = workload.ignore_eos ? std::optional(means.output_tokens) : std::nullopt};
+}
+
+}  // namespace tokwatt::load

@@ -1,0 +1,141 @@
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "base/json.hpp"
+#include "planner/api/documents.hpp"
+
+namespace tokwatt::planner {
+namespace {
+
+Json values_json(const Constants& constants) {
+  Json json;
+  for (const ConstantInfo& info : constant_infos()) json[info.name] = info.in(constants);
+  return json;
+}
+
+Json accuracy_json(const Accuracy& accuracy) {
+  const auto rounded = [](double value) { return *parse_number(formatted("{:.4g}", value)); };
+  Json json = Json::object();
+  for (const Quantity quantity : all_quantities) {
+    if (const std::optional<Errors>& errors = accuracy[quantity]) {
+      json[std::string(name_of(quantity))] = {{"points", errors->points},          {"mean", rounded(errors->mean)},
+                                              {"median", rounded(errors->median)}, {"p90", rounded(errors->p90)},
+                                              {"low", rounded(errors->low)},       {"high", rounded(errors->high)}};
+    }
+  }
+  return json;
+}
+
+Accuracy accuracy_from(const Json& json) {
+  Accuracy accuracy;
+  for (const Quantity quantity : all_quantities) {
+    if (const auto found = json.find(std::string(name_of(quantity))); found != json.end()) {
+      accuracy[quantity] = Errors{found->at("points"), found->at("mean"), found->at("median"),
+                                  found->at("p90"),    found->at("low"),  found->at("high")};
+    }
+  }
+  return accuracy;
+}
+
+Coverage coverage_from(const Json& json) {
+  const auto names = [&](const char* key) { return json.at(key).get<std::set<std::string>>(); };
+  return {names("gpus"),        names("models"),        names("traits"),
+          json.at("max_batch"), json.at("max_context"), json.at("min_active_parameters")};
+}
+
+/// Also reads what `calibrate --json` prints, so that it may be saved as it is.
+ConstantSet set_from(const Json& json, std::string_view origin) {
+  if (!json.is_object() || json.value("format", "") != constants_file_format) {
+    throw InputError(formatted("{} is not a constants file. `tokwatt calibrate RUN --out FILE` writes one.", origin));
+  }
+  if (json.at("version") != constants_file_version) {
+    throw InputError(formatted(
+        "{} has version {} of the constants format, and this tokwatt reads version {}. Upgrade, or calibrate again.",
+        origin, printable(json_text(json.at("version"), -1), 20), constants_file_version));
+  }
+  ConstantSet set{.name = printable(json.at("name").get<std::string>()),
+                  .engine = printable(json.at("engine").get<std::string>()),
+                  .simulated = json.at("simulated"),
+                  .coverage = coverage_from(json.at("coverage")),
+                  .accuracy = accuracy_from(json.at("accuracy")),
+                  .accuracy_elsewhere = accuracy_from(json.at("accuracy_elsewhere"))};
+  for (const auto& constant : json.at("constants").items()) set_constant(set.values, constant.key(), constant.value());
+  for (const ConstantInfo& info : constant_infos()) {
+    if (!json.at("constants").contains(info.name)) {
+      throw InputError(formatted("{} lacks the constant {}. Put it back, or calibrate again.", origin, info.name));
+    }
+  }
+  return set;
+}
+
+Json set_json(const ConstantSet& set) {
+  const Coverage& coverage = set.coverage;
+  return {{"format", constants_file_format},
+          {"version", constants_file_version},
+          {"name", set.name},
+          {"engine", set.engine},
+          {"simulated", set.simulated},
+          {"constants", values_json(set.values)},
+          {"coverage",
+           {{"gpus", coverage.gpus},
+            {"models", coverage.models},
+            {"traits", coverage.traits},
+            {"max_batch", coverage.max_batch},
+            {"max_context", coverage.max_context},
+            {"min_active_parameters", coverage.min_active_parameters}}},
+          {"accuracy", accuracy_json(set.accuracy)},
+          {"accuracy_elsewhere", accuracy_json(set.accuracy_elsewhere)}};
+}
+
+Json point_json(const Point& point) {
+  Json json{{"name", point.name},
+            {"measured", point.measured},
+            {"modelled", point.at(Stage::modelled)},
+            {"error", point.error(Stage::modelled)},
+            {"quantity", name_of(point.quantity)},
+            {"source", point.source},
+            {"group", point.group},
+            {"fitted", point.fitted}};
+  for (const Stage stage : {Stage::before, Stage::left_out, Stage::gpu_left_out}) {
+    const std::string name(stage_names[static_cast<std::size_t>(stage)]);
+    json[name] = point.at(stage);
+    json[name + "_error"] = point.error(stage);
+  }
+  return json;
+}
+
+}  // namespace
+
+ConstantSet read_constants(std::string_view text, std::string_view origin) {
+  try {
+    return set_from(parse_json(text, origin), origin);
+  } catch (const Json::exception& error) {
+    const std::string_view cause = error.what();
+    throw InputError(formatted("{} is a damaged constants file: {}. Calibrate again.", origin,
+                               printable(cause.substr(cause.find(' ') + 1))));
+  }
+}
+
+std::string constants_text(const ConstantSet& set) { return json_text(set_json(set)) + "\n"; }
+
+Json calibration_json(const Calibration& calibration) {
+  Json json = set_json(calibration.constants);
+  for (const ConstantInfo& info : constant_infos()) {
+    const bool fitted =
+        std::find(calibration.fitted.begin(), calibration.fitted.end(), info.name) != calibration.fitted.end();
+    json["constant_notes"].push_back({{"name", info.name},
+                                      {"value", info.in(calibration.constants.values)},
+                                      {"unit", info.unit},
+                                      {"description", info.description},
+                                      {"fitted", fitted}});
+  }
+  for (std::size_t stage = 0; stage < stage_names.size(); ++stage) {
+    json["errors"][std::string(stage_names[stage])] =
+        accuracy_json(accuracy_of(calibration.points, static_cast<Stage>(stage)));
+  }
+  Json& points = json["points"] = Json::array();
+  for (const Point& point : calibration.points) points.push_back(point_json(point));
+  return json;
+}
+
+}  // namespace tokwatt::planner

@@ -1,0 +1,32 @@
+#include "planner/cost/deployment.hpp"
+
+#include <cmath>
+
+#include "base/format.hpp"
+
+namespace tokwatt::planner {
+
+std::string describe(const Layout& layout) {
+  std::string text = formatted("TP {}", layout.tp);
+  if (layout.pp > 1) text += formatted(" x PP {}", layout.pp);
+  if (layout.dp > 1) text += formatted(" x DP {}", layout.dp);
+  return layout.ep ? text + " + EP" : text;
+}
+
+double memory_gib(const catalog::Gpu& gpu) {
+  return gpu.usable_gib.value ? *gpu.usable_gib.value : gpu.memory_gb.required();
+}
+
+double expert_padding(const catalog::Experts& experts, const Layout& layout) {
+  if (experts.each.format != catalog::Format::mxfp4 || experts.width <= 0) return 1;
+  const auto padding = [](double size, double tile) { return std::ceil(size / tile) * tile / size; };
+  return padding(1.0 * experts.width / (layout.ep ? 1 : layout.tp), 128) * padding(experts.input_width, 256);
+}
+
+bool widened(const catalog::Weights& weights, const Deployment& deployment) {
+  if (catalog::is_16_bit(weights.format)) return false;
+  return weights.weight_only || deployment.settings.weight_only ||
+         deployment.hardware.gpu.native_tflops(weights.format) == nullptr;
+}
+
+}  // namespace tokwatt::planner

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "catalog/hardware.hpp"
+#include "catalog/model.hpp"
+
+namespace tokwatt::planner {
+
+inline constexpr int usual_box = 8;  ///< GPUs
+
+/// Without `ep`, the `dp` replicas share nothing. With it, each layer's experts are dealt out over TP x DP ranks.
+struct Layout {
+  int tp = 1;
+  int pp = 1;
+  int dp = 1;
+  bool ep = false;
+
+  [[nodiscard]] int gpus() const { return tp * pp * dp; }
+  [[nodiscard]] int expert_ranks() const { return ep ? tp * dp : tp; }
+  bool operator==(const Layout&) const = default;
+};
+
+/// "TP 4 x DP 2 + EP"
+std::string describe(const Layout& layout);
+
+/// The flags of `vllm serve` that the planner models. Limits are for one replica.
+struct Settings {
+  catalog::Format kv = catalog::Format::bf16;
+  double kv_bytes_per_element = 2;
+  int mtp = 0;  ///< tokens drafted each step
+  int max_model_len = 0;
+  double gpu_memory_utilization = 0.9;
+  int max_num_batched_tokens = 8192;
+  int max_num_seqs = 1024;
+  bool weight_only = false;              ///< narrow weights are widened even where the GPU has their tensor path
+  std::optional<double> cuda_graph_gib;  ///< typed in from a log; it then comes out of the KV pool
+};
+
+struct Deployment {
+  catalog::Model model;
+  catalog::Hardware hardware;
+  Layout layout;
+  Settings settings;
+};
+
+/// What the software sees, or the nameplate where that is unknown.
+double memory_gib(const catalog::Gpu& gpu);
+
+/// How much larger vLLM makes each expert so that its kernels' tiles divide it: 1, but for MXFP4.
+double expert_padding(const catalog::Experts& experts, const Layout& layout);
+
+/// Whether the GPU multiplies these weights at 16-bit rates although they are stored narrower.
+bool widened(const catalog::Weights& weights, const Deployment& deployment);
+
+}  // namespace tokwatt::planner

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "planner/cost/constants.hpp"
+#include "planner/cost/deployment.hpp"
+
+namespace tokwatt::planner {
+
+/// The time that some exchanges take, as a line in the bytes that one rank brings to each.
+struct Transfer {
+  double latency_s = 0;
+  double seconds_per_byte = 0;
+
+  [[nodiscard]] double seconds(double bytes) const { return latency_s + seconds_per_byte * bytes; }
+};
+
+/// Each is zero for a layout that has no such traffic.
+struct Collectives {
+  Transfer all_reduce;       ///< over a TP group
+  Transfer expert_exchange;  ///< an MoE layer's all-gather and reduce-scatter over the DP ranks
+  Transfer pipeline;         ///< all hand-overs between stages
+};
+
+/// Ranks are placed as vLLM places them: TP innermost, then PP, then DP. Throws MissingValue for a link that is
+/// needed and not known.
+Collectives collectives(const Deployment& deployment, const Constants& constants);
+
+}  // namespace tokwatt::planner

@@ -1,0 +1,295 @@
+#include "planner/fit/calibration.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <map>
+
+#include "base/format.hpp"
+#include "planner/fit/fit.hpp"
+#include "planner/search/plan.hpp"
+#include "stats/summary.hpp"
+
+namespace tokwatt::planner {
+namespace {
+
+using Rows = std::vector<Observation>;
+using Key = std::function<std::string(const Observation&)>;
+
+bool has(const std::vector<std::string>& names, std::string_view name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+/// Points for some rows, filled in a stage at a time.
+class Sheet {
+ public:
+  explicit Sheet(const Rows& rows) : rows_(rows), figures_(rows.size()) {}
+
+  void fill(Stage stage, const Constants& constants) {
+    for (std::size_t row = 0; row < rows_.size(); ++row) fill_row(row, stage, constants);
+  }
+
+  /// Each row by a fit that saw no row with its key. Past `most_folds` keys, several are left out at a time.
+  void fill_left_out(Stage stage, const Fitter& fitter, const Key& key, const ForEach& for_each,
+                     std::size_t most_folds = SIZE_MAX) {
+    std::map<std::string, std::size_t> fold_of;
+    for (const Observation& row : rows_) fold_of.emplace(key(row), fold_of.size() % most_folds);
+    if (fold_of.size() < 2) return;
+    for_each(std::min(fold_of.size(), most_folds), [&](std::size_t fold) {
+      const auto left_out = [&](const Observation& row) { return fold_of.at(key(row)) == fold; };
+      const Constants constants = fitter.without(left_out);
+      for (std::size_t row = 0; row < rows_.size(); ++row) {
+        if (left_out(rows_[row])) fill_row(row, stage, constants);
+      }
+    });
+  }
+
+  void append_to(std::vector<Point>& points) const {
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      const Observation& row = rows_[i];
+      for (const Quantity quantity : all_quantities) {
+        if (!row.measured[quantity]) continue;
+        Point point{
+            row.name, row.source, row.group, quantity, *row.measured[quantity], row.weight[quantity].has_value()};
+        for (std::size_t stage = 0; stage < stage_names.size(); ++stage)
+          point.figures[stage] = figures_[i][stage][quantity];
+        if (quantity == Quantity::idle_power) point.figures[static_cast<std::size_t>(Stage::left_out)].reset();
+        points.push_back(point);
+      }
+    }
+  }
+
+ private:
+  void fill_row(std::size_t row, Stage stage, const Constants& constants) {
+    figures_[row][static_cast<std::size_t>(stage)] = predict(rows_[row], constants);
+  }
+
+  const Rows& rows_;
+  std::vector<std::array<ByQuantity<double>, stage_names.size()>> figures_;
+};
+
+std::string group_of(const Observation& row) { return row.group; }
+std::string gpu_of(const Observation& row) { return row.deployment.hardware.gpu.id; }
+
+FitRules rules_about(const Constants& centre, double ConstantInfo::* spread, const std::vector<std::string>& held,
+                     double noise) {
+  FitRules rules{.noise = noise};
+  for (const ConstantInfo& info : constant_infos()) {
+    if (info.*spread > 0 && !has(held, info.name)) rules.free.push_back({&info, info.in(centre), info.*spread});
+  }
+  return rules;
+}
+
+/// A file keeps five digits, so that the same fit gives the same file on any machine.
+void adopt(Calibration& calibration, const Fitter& fitter) {
+  const Constants best = fitter.best();
+  for (const FreeConstant& constant : fitter.moved()) {
+    constant.info->in(calibration.constants.values) = *parse_number(formatted("{:.5g}", constant.info->in(best)));
+    calibration.fitted.push_back(constant.info->name);
+  }
+}
+
+void cover(Coverage& coverage, const Rows& rows, const Constants& constants) {
+  for (const Observation& row : rows) {
+    const double batch = row.workload.rate ? serve(row.deployment, constants, row.workload).batch
+                                           : row.workload.concurrency / row.deployment.layout.dp;
+    coverage.include(row.deployment, batch, row.workload.context());
+  }
+}
+
+Rows speed_observations(const catalog::Catalog& catalog) {
+  Rows rows = calculator_observations(catalog, false, false);
+  for (Observation& row : serving_observations(catalog)) rows.push_back(std::move(row));
+  return rows;
+}
+
+Errors errors_of(const std::vector<double>& signed_errors) {
+  std::vector<double> sizes;
+  std::vector<double> ratios;
+  for (const double error : signed_errors) {
+    sizes.push_back(std::abs(error));
+    ratios.push_back(1 / (1 + std::max(error, -0.999)));
+  }
+  Errors errors{static_cast<int>(sizes.size()),
+                *stats::mean(sizes),
+                *stats::percentile(sizes, 0.5),
+                *stats::percentile(sizes, 0.9),
+                std::min(*stats::percentile(ratios, 0.1), 1.0),
+                std::max(*stats::percentile(ratios, 0.9), 1.0)};
+  // A few points cannot place a tenth percentile: take the worst of them, either way.
+  constexpr std::size_t enough_points = 20;
+  if (sizes.size() < enough_points) {
+    errors.high = std::max(*stats::percentile(ratios, 1), 1 / *stats::percentile(ratios, 0));
+    errors.low = 1 / errors.high;
+  }
+  return errors;
+}
+
+/// A fit to the right deployment ends within a few percent.
+void warn_of_poor_fit(Calibration& calibration) {
+  constexpr double poor_error = 0.3;
+  const auto miss = [](const Point& point) {
+    return point.fitted && point.quantity != Quantity::ttft ? std::abs(point.error(Stage::modelled).value_or(0)) : 0;
+  };
+  const Point& worst =
+      *std::max_element(calibration.points.begin(), calibration.points.end(),
+                        [&](const Point& first, const Point& second) { return miss(first) < miss(second); });
+  if (miss(worst) <= poor_error) return;
+  calibration.warnings.push_back(
+      {"poor_fit", formatted("Even after the fit, {} at {} is {:+.0f} % off, so do not trust these constants. Check "
+                             "the model, GPU, layout and server settings that were described.",
+                             name_of(worst.quantity), worst.name, 100 * *worst.error(Stage::modelled))});
+}
+
+}  // namespace
+
+void in_turn(std::size_t count, const std::function<void(std::size_t)>& work) {
+  for (std::size_t index = 0; index < count; ++index) work(index);
+}
+
+std::optional<double> Point::error(Stage stage) const {
+  if (!at(stage)) return std::nullopt;
+  return *at(stage) / measured - 1;
+}
+
+Accuracy accuracy_of(const std::vector<Point>& points, Stage stage) {
+  Accuracy accuracy;
+  for (const Quantity quantity : all_quantities) {
+    std::vector<double> errors;
+    for (const Point& point : points) {
+      if (point.quantity == quantity && point.at(stage)) errors.push_back(*point.error(stage));
+    }
+    if (!errors.empty()) accuracy[quantity] = errors_of(errors);
+  }
+  return accuracy;
+}
+
+Calibration calculator_calibration(const catalog::Catalog& catalog, const ConstantSet& constants,
+                                   const std::vector<std::string>& settings, bool leave_one_out) {
+  const auto sets_rate = [](std::string_view setting) { return setting.starts_with(inferred_fp4_setting); };
+  const bool inferred = constants.name == "reference" && std::none_of(settings.begin(), settings.end(), sets_rate);
+  Rows rows = calculator_observations(catalog, constants.name == "reference", inferred);
+  // As in the calculator, every point counts alike but the last, which is its check on the fit.
+  for (Observation& row : rows) {
+    row.group = row.name;
+    for (std::optional<double>& weight : row.weight.values)
+      weight = weight && &row != &rows.back() ? std::optional(1.0) : std::nullopt;
+  }
+  Calibration calibration{.constants = constants};
+  if (inferred) {
+    calibration.warnings.push_back(
+        {"inferred",
+         formatted("The GB10's FP4 rate is taken as {} TFLOPS here. That is inferred from the calculator's two prefill "
+                   "figures, not published; --set {}=VALUE replaces it.",
+                   inferred_fp4_tflops, inferred_fp4_setting)});
+  }
+  Sheet sheet(rows);
+  sheet.fill(Stage::modelled, constants.values);
+  if (leave_one_out) {
+    // The wide prior and the large noise make this plain least squares.
+    FitRules rules{.noise = 1};
+    for (Observation& row : rows) {
+      for (std::optional<double>& weight : row.weight.values) weight = weight ? std::optional(1e4) : std::nullopt;
+    }
+    for (const char* name : {"bandwidth_fraction", "mfu", "expert_efficiency", "routing_us", "launch_ms"}) {
+      const ConstantInfo* info = find_constant(name);
+      if (has(constants.overridden, name)) continue;
+      rules.free.push_back({info, info->in(constants.values), 3});
+      calibration.fitted.emplace_back(name);
+    }
+    sheet.fill_left_out(Stage::left_out, Fitter(rows, constants.values, rules), group_of, in_turn);
+  }
+  sheet.append_to(calibration.points);
+  return calibration;
+}
+
+Calibration public_calibration(const catalog::Catalog& catalog, const ConstantSet& overrides, const ForEach& for_each) {
+  Calibration calibration{.constants = {.name = "default", .engine = overrides.engine, .values = prior_constants()}};
+  ConstantSet& set = calibration.constants;
+  for (const std::string& name : overrides.overridden)
+    set_constant(set.values, name, find_constant(name)->in(overrides.values));
+
+  const auto fit = [&](const Rows& rows, double noise) {
+    std::vector<std::string> held = overrides.overridden;
+    held.insert(held.end(), calibration.fitted.begin(), calibration.fitted.end());
+    const Fitter fitter(rows, set.values, rules_about(set.values, &ConstantInfo::spread, held, noise));
+    adopt(calibration, fitter);
+    Sheet sheet(rows);
+    sheet.fill(Stage::modelled, set.values);
+    sheet.fill_left_out(Stage::left_out, fitter, group_of, for_each);
+    sheet.fill_left_out(Stage::gpu_left_out, fitter, gpu_of, for_each);
+    sheet.append_to(calibration.points);
+  };
+  // Memory comes first, since the KV pool caps the batch.
+  fit(memory_observations(catalog), 0.003);
+  const Rows rows = speed_observations(catalog);
+  fit(rows, 0.05);
+
+  cover(set.coverage, rows, set.values);
+  set.accuracy = accuracy_of(calibration.points, Stage::left_out);
+  set.accuracy_elsewhere = accuracy_of(calibration.points, Stage::gpu_left_out);
+  return calibration;
+}
+
+Calibration public_score(const catalog::Catalog& catalog, const ConstantSet& constants) {
+  Calibration calibration{.constants = constants};
+  for (const Rows& rows : {memory_observations(catalog), speed_observations(catalog)}) {
+    Sheet sheet(rows);
+
+    sheet.fill(Stage::modelled, constants.values);
+    sheet.append_to(calibration.points);
+  }
+  std::vector<Point> covered = calibration.points;
+  std::erase_if(covered, [&](const Point& point) {
+    const std::set<std::string>& gpus = constants.coverage.gpus;
+    return std::none_of(gpus.begin(), gpus.end(),
+                        [&](const std::string& gpu) { return point.group.ends_with(" on " + gpu); });
+  });
+  calibration.constants.accuracy = accuracy_of(covered, Stage::modelled);
+  calibration.constants.accuracy_elsewhere = accuracy_of(calibration.points, Stage::modelled);
+  return calibration;
+}
+
+Calibration run_score(const Rows& rows, const ConstantSet& constants, bool simulated) {
+  Calibration calibration{.constants = constants, .warnings = constants_warnings(constants)};
+  if (simulated && !constants.simulated)
+    calibration.warnings.push_back({"simulated", "The measurements are SIMULATED."});
+  Sheet sheet(rows);
+  sheet.fill(Stage::modelled, constants.values);
+  sheet.append_to(calibration.points);
+  return calibration;
+}
+
+Calibration run_calibration(const Rows& rows, const ConstantSet& start, bool simulated, const ForEach& for_each) {
+  Calibration calibration{.constants = {.name = "fitted",
+                                        .engine = "the server of your runs",
+                                        .simulated = simulated || start.simulated,
+                                        .values = start.values},
+                          .before = start.values};
+  ConstantSet& set = calibration.constants;
+  constexpr double run_noise = 0.02;
+  const Fitter fitter(rows, start.values,
+                      rules_about(start.values, &ConstantInfo::run_spread, start.overridden, run_noise));
+  adopt(calibration, fitter);
+  Sheet sheet(rows);
+  sheet.fill(Stage::before, start.values);
+  sheet.fill(Stage::modelled, set.values);
+  constexpr std::size_t most_folds = 12;
+  sheet.fill_left_out(Stage::left_out, fitter, group_of, for_each, most_folds);
+  sheet.append_to(calibration.points);
+
+  cover(set.coverage, rows, set.values);
+  for (const Observation& row : rows) set.coverage.models.insert(row.deployment.model.id);
+  set.accuracy = accuracy_of(calibration.points, Stage::left_out);
+  set.accuracy_elsewhere = start.accuracy_elsewhere;
+  for (const Quantity quantity : all_quantities) {
+    constexpr int fewest_points = 3;
+    if (!set.accuracy[quantity] || set.accuracy[quantity]->points < fewest_points)
+      set.accuracy[quantity] = start.accuracy_elsewhere[quantity];
+  }
+  calibration.warnings = constants_warnings(set);
+  warn_of_poor_fit(calibration);
+  return calibration;
+}
+
+}  // namespace tokwatt::planner

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "planner/fit/observation.hpp"
+
+namespace tokwatt::planner {
+
+/// A constant that a fit may move, and the normal prior on its logarithm that holds it where data is thin.
+struct FreeConstant {
+  const ConstantInfo* info = nullptr;
+  double centre = 0;
+  double spread = 0;
+};
+
+struct FitRules {
+  std::vector<FreeConstant> free;
+  /// The log error of an ordinary measurement. Larger ones count linearly (soft L1), so outliers pull little.
+  double noise = 0.05;
+};
+
+/// Finds the most probable constants by damped Gauss-Newton steps on log errors. It keeps a reference to `rows`.
+class Fitter {
+ public:
+  using Filter = std::function<bool(const Observation&)>;
+
+  /// `base` gives the constants that are not free. Free ones that no row depends on stay as they are in it.
+  Fitter(const std::vector<Observation>& rows, const Constants& base, const FitRules& rules);
+
+  /// The fit to all rows.
+  [[nodiscard]] Constants best() const { return constants_at(minimise(weights_)); }
+  /// The fit to the rows that are left. It too starts from the priors: from the best fit, it would stay near what
+  /// suits the rows left out.
+  [[nodiscard]] Constants without(const Filter& left_out) const;
+  [[nodiscard]] const std::vector<FreeConstant>& moved() const { return free_; }
+
+ private:
+  using Vector = std::vector<double>;
+  using Matrix = std::vector<Vector>;
+
+  struct Term {
+    std::size_t row;
+    Quantity quantity;
+  };
+
+  [[nodiscard]] Constants constants_at(const Vector& logs) const;
+  /// Terms with no weight are skipped, and read 0.
+  [[nodiscard]] Vector residuals(const Constants& constants, const Vector& weights) const;
+  [[nodiscard]] Matrix jacobian(const Vector& logs, const Vector& errors, const Vector& weights) const;
+  [[nodiscard]] double cost(const Vector& logs, const Vector& errors, const Vector& weights) const;
+  [[nodiscard]] Vector stepped(const Vector& logs, const Vector& errors, const Vector& weights, const Matrix& slopes,
+                               double damping) const;
+  [[nodiscard]] Vector minimise(const Vector& weights) const;
+
+  const std::vector<Observation>& rows_;
+  Constants base_;
+  double noise_;
+  std::vector<Term> terms_;
+  Vector weights_;
+  std::vector<FreeConstant> free_;
+  Matrix depends_;  ///< by free constant and term: 1 if the term moves with it
+};
+
+}  // namespace tokwatt::planner

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planner/search/resolve.hpp"
+
+namespace tokwatt::planner {
+
+/// One `vllm serve` on some GPUs, of which a deployment is so many copies.
+struct CandidateServer {
+  Question flags;  ///< with which `plan` gives this server
+  catalog::Hardware hardware;
+  Layout layout;
+  int gpus_per_host = 1;               ///< a host is the box that it runs in, which may have room for more servers
+  std::optional<double> host_rated_w;  ///< GPUs included
+};
+
+/// Every distinct server that the presets have room for, or the hardware that the request names: whole boxes, and
+/// equal parts of one. A GPU named alone stands for up to four boxes of eight. The request's layout flags filter them.
+std::vector<CandidateServer> candidate_servers(const Inputs& inputs);
+
+}  // namespace tokwatt::planner

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "planner/engines/vllm.hpp"
+#include "planner/search/question.hpp"
+#include "planner/serving/serving.hpp"
+
+// Command lines for a POSIX shell, with every word that needs it quoted.
+namespace tokwatt::planner {
+
+std::string plan_command(const Question& request);
+/// The run that would check a plan.
+std::string measure_command(const Deployment& deployment, const MeanLoad& workload);
+
+}  // namespace tokwatt::planner

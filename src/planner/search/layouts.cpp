@@ -1,0 +1,113 @@
+#include "planner/search/layouts.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/format.hpp"
+
+namespace tokwatt::planner {
+namespace {
+
+int workload_len(const Question& request) {
+  const MeanLoad workload = workload_of(request);
+  return static_cast<int>(workload.input_len + workload.output_len);
+}
+
+std::string shortfall(const Deployment& deployment, const MemoryMap& memory) {
+  const RankMemory& rank = memory.worst;
+  if (rank.kv_pool_gib <= 0) {
+    return formatted(
+        "{} does not fit: each GPU needs {:.1f} GiB before any KV cache ({:.1f} of it for weights), and may use {:.1f}",
+        describe(deployment.layout), memory.budget_gib - rank.kv_pool_gib, rank.weights_gib, memory.budget_gib);
+  }
+  return formatted(
+      "{} does not fit: one request of {} tokens needs {:.2f} GiB of KV cache on each GPU, and the pool has {:.2f}",
+      describe(deployment.layout), deployment.settings.max_model_len, rank.kv_pool_gib / memory.max_concurrency,
+      rank.kv_pool_gib);
+}
+
+/// In doublings. A step toward TP counts least, since that is how vLLM is mostly run.
+double distance(const Layout& from, const Layout& to, const catalog::Hardware& hardware) {
+  const auto doublings = [](double first, double second) { return std::abs(std::log2(first / second)); };
+  return 0.9 * doublings(from.tp, to.tp) + doublings(from.pp, to.pp) + 1.1 * doublings(from.dp, to.dp) +
+         (from.ep != to.ep ? 0.5 : 0) + (to.tp > hardware.gpus_per_box ? 1 : 0);
+}
+
+std::optional<Layout> nearest_layout(Deployment deployment, const Layout& asked, const Question& request,
+                                     const Constants& constants) {
+  std::vector<Layout> layouts = all_layouts(deployment.hardware.gpus(), deployment.model.has_experts());
+  std::stable_sort(layouts.begin(), layouts.end(), [&](const Layout& first, const Layout& second) {
+    return distance(asked, first, deployment.hardware) < distance(asked, second, deployment.hardware);
+  });
+  for (const Layout& layout : layouts) {
+    deployment.layout = layout;
+    if (!settle(deployment, request, constants)) return layout;
+  }
+  return std::nullopt;
+}
+
+Question flags_for(const Layout& layout, const catalog::Hardware& hardware) {
+  return {.gpus = hardware.gpus_per_box,
+          .boxes = hardware.boxes,
+          .tp = layout.tp,
+          .pp = layout.pp,
+          .dp = layout.dp,
+          .ep = layout.ep};
+}
+
+}  // namespace
+
+std::vector<Layout> all_layouts(int gpus, bool has_experts) {
+  std::vector<Layout> layouts;
+  for (int tp = gpus; tp >= 1; --tp) {
+    for (int pp = 1; gpus % tp == 0 && pp <= gpus / tp; ++pp) {
+      if (gpus / tp % pp != 0) continue;
+      const int dp = gpus / tp / pp;
+      layouts.push_back({tp, pp, dp, false});
+      if (has_experts && tp * dp > 1) layouts.push_back({tp, pp, dp, true});
+    }
+  }
+  return layouts;
+}
+
+std::optional<Obstacle> settle(Deployment& deployment, const Question& request, const Constants& constants) {
+  if (auto reason = layout_refusal(deployment)) return Obstacle{*reason};
+  int& model_len = deployment.settings.max_model_len;
+  model_len = request.max_model_len.value_or(deployment.model.max_context.value_or(workload_len(request)));
+  MemoryMap memory = memory_map(deployment, constants);
+  if (!memory.fits() && !request.max_model_len) {
+    model_len = std::max(longest_model_len(deployment, memory), workload_len(request));
+    memory = memory_map(deployment, constants);
+  }
+  if (memory.fits()) return std::nullopt;
+  return Obstacle{shortfall(deployment, memory), memory};
+}
+
+std::optional<Question> nearest_that_works(const Inputs& inputs, Deployment deployment) {
+  const Constants& constants = inputs.constants.values;
+  const Layout asked = deployment.layout;
+  catalog::Hardware& hardware = deployment.hardware;
+  if (auto layout = nearest_layout(deployment, asked, inputs.request, constants)) return flags_for(*layout, hardware);
+
+  Question shorter = inputs.request;
+  shorter.max_model_len.reset();
+  if (!settle(deployment, shorter, constants)) {
+    Question flags = flags_for(asked, hardware);
+    flags.max_model_len = deployment.settings.max_model_len;
+    return flags;
+  }
+
+  constexpr int most_gpus = 1024;
+  while (hardware.gpus() < most_gpus) {
+    const bool room_in_box = !hardware.gpu.unified_memory && hardware.gpus_per_box < usual_box;
+    if (room_in_box) {
+      hardware.gpus_per_box = 1 << static_cast<int>(std::log2(2 * hardware.gpus_per_box));
+    } else {
+      hardware.boxes *= 2;
+    }
+    if (auto layout = nearest_layout(deployment, asked, inputs.request, constants)) return flags_for(*layout, hardware);
+  }
+  return std::nullopt;
+}
+
+}  // namespace tokwatt::planner

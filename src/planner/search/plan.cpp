@@ -1,0 +1,248 @@
+#include "planner/search/plan.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "base/shell.hpp"
+#include "planner/search/commands.hpp"
+
+namespace tokwatt::planner {
+namespace {
+
+std::string refusal_message(const Obstacle& obstacle, const std::optional<Question>& nearest) {
+  if (!nearest)
+    return formatted("{}. No layout of up to 1024 such GPUs works: try narrower --weights or a larger GPU.",
+                     obstacle.reason);
+  return formatted("{}. The nearest that works: {}", obstacle.reason, command_line(words_of(*nearest)));
+}
+
+bool has_widened_weights(const Deployment& deployment) {
+  for (const catalog::LayerGroup& group : deployment.model.layers) {
+    if (widened(group.experts.each, deployment)) return true;
+    for (const catalog::Weights& weights : group.dense) {
+      if (widened(weights, deployment)) return true;
+    }
+  }
+  return false;
+}
+
+void warn_of_deployment(Plan& plan, const Question& request) {
+  const Deployment& deployment = plan.deployment;
+  const catalog::Gpu& gpu = deployment.hardware.gpu;
+  const Settings& settings = deployment.settings;
+  const auto warn = [&](const char* code, std::string message) { plan.warnings.push_back({code, std::move(message)}); };
+  if (const auto doubt = layout_doubt(deployment))
+    warn("may_not_start", *doubt + ". Check it, or see `tokwatt compare`.");
+  if (deployment.hardware.gpus_per_box > usual_box) {
+    warn("oversized_box", formatted("Boxes of {} GPUs are rare, and this one has its fast link between them all. "
+                                    "For boxes of {} on a network, pass --gpus {} and --boxes.",
+                                    deployment.hardware.gpus_per_box, usual_box, usual_box));
+  }
+  add_power_cautions(plan.warnings, gpu, request);
+  if (!gpu.usable_gib.value) {
+    warn("nameplate_memory",
+         formatted("The memory that software sees on the {} is not known, so its nameplate {:g} GB stands, as GiB. "
+                   "Set it with --set gpu.usable_gib=VALUE.",
+                   gpu.name, plan.memory.total_gib));
+  }
+  if (has_widened_weights(deployment)) {
+    warn("weights_widened", formatted("The {} weights save memory here, but are multiplied at 16-bit rates.",
+                                      catalog::name_of(deployment.model.format)));
+  }
+  if (!catalog::is_16_bit(settings.kv) && settings.kv != catalog::Format::fp8) {
+    warn("kv_format",
+         formatted("Check that your vLLM can keep its KV cache in {}: most builds offer only 16 bits and fp8.",
+                   catalog::name_of(settings.kv)));
+  }
+  if (context_lowered(deployment, request)) {
+    warn("max_model_len_lowered",
+         formatted("The model's {} tokens of context do not fit, so vLLM starts only with --max-model-len {} or less.",
+                   *deployment.model.max_context, settings.max_model_len));
+  }
+  const double spare_gib = plan.memory.total_gib - plan.memory.budget_gib;
+  if (!settings.cuda_graph_gib && plan.memory.worst.cuda_graph_gib > spare_gib) {
+    warn("cuda_graph_headroom", formatted("CUDA graphs take about {:.1f} GiB beyond vLLM's share, and {:.1f} is left. "
+                                          "Lower --gpu-memory-utilization.",
+                                          plan.memory.worst.cuda_graph_gib, spare_gib));
+  }
+  if (!plan.serving.power_w) {
+    warn("power_unknown",
+         formatted("missing: tdp_w ({}), so power and energy are unknown. Set it with --set gpu.tdp_w=VALUE.",
+                   gpu.tdp_w.reason));
+  }
+}
+
+/// What caps the running requests.
+const char* awaited(const Plan& plan, const Constants& constants) {
+  const Deployment& deployment = plan.deployment;
+  const double room = running_limit(deployment, plan.memory, plan.workload.context());
+  const double clients = room * deployment.layout.dp;
+  const Serving full = serve(deployment, constants, {plan.workload.input_len, plan.workload.output_len, clients});
+  if (full.waiting > 0.5) return "a step with tokens to spare under --max-num-batched-tokens";
+  return room >= deployment.settings.max_num_seqs ? "a place under --max-num-seqs" : "room in the KV pool";
+}
+
+void warn_of_load(Plan& plan, const ConstantSet& constants) {
+  const Serving& serving = plan.serving;
+  if (serving.overloaded) {
+    plan.warnings.push_back(
+        {"overloaded",
+         formatted("{:g} req/s is more than the {:.3g} that this deployment can serve, so the queue and TTFT grow "
+                   "without bound. The other figures are those at full load.",
+                   *plan.workload.rate, plan.max_rate)});
+  } else if (serving.waiting >= 0.5) {
+    plan.warnings.push_back({"queued", formatted("{:.0f} requests run and {:.0f} wait for {}. TTFT includes the wait.",
+                                                 serving.running, serving.waiting, awaited(plan, constants.values))});
+  }
+  const auto departures = constants.coverage.departures(plan.deployment, serving.batch, plan.workload.context());
+  if (!departures.empty()) {
+    plan.warnings.push_back(
+        {"outside_calibration",
+         formatted("No measurement behind these constants has {}, so the error may be larger than its band. "
+                   "`tokwatt measure --probe` and `tokwatt calibrate` fit them to your server.",
+                   printable(joined(departures, ", or "), 1000))});
+  }
+}
+
+ByQuantity<Band> bands_of(const Plan& plan, const ConstantSet& constants) {
+  const bool covered =
+      constants.coverage.departures(plan.deployment, plan.serving.batch, plan.workload.context()).empty();
+  const Accuracy& accuracy = covered ? constants.accuracy : constants.accuracy_elsewhere;
+  const ByQuantity<double> values = quantities_of(plan);
+  ByQuantity<Band> bands;
+  for (const Quantity quantity : banded_quantities) {
+    const std::optional<Errors>& errors = accuracy[quantity];
+    if (values[quantity] && errors)
+      bands[quantity] = Band{*values[quantity] * errors->low, *values[quantity] * errors->high, errors->median};
+  }
+  // What the pool lacks or gains is what the weights and the rest gain or lack, so a small pool is the less sure.
+  if (auto& pool = bands[Quantity::kv_pool]; pool && bands[Quantity::weights]) {
+    const double total_gib = plan.memory.worst.kv_pool_gib + plan.memory.worst.weights_gib;
+    pool->low = std::max(std::min(pool->low, total_gib - bands[Quantity::weights]->high), 0.0);
+    pool->high = std::max(pool->high, total_gib - bands[Quantity::weights]->low);
+  }
+  std::optional<double> most_w;
+  if (auto& power = bands[Quantity::power]) {
+    const catalog::Hardware& hardware = plan.deployment.hardware;
+    most_w = std::max(*plan.serving.power_w, hardware.gpus() * *hardware.gpu.tdp_w.value);
+    power->high = std::min(power->high, *most_w);
+  }
+  // A deployment that keeps up delivers what is offered, however fast it is.
+  if (plan.workload.rate && !plan.serving.overloaded) {
+    bands[Quantity::output_rate].reset();
+    if (auto& energy = bands[Quantity::j_per_token]; energy && most_w)
+      energy->high = std::min(energy->high, *most_w / plan.serving.output_tokens_per_s);
+  }
+  return bands;
+}
+
+}  // namespace
+
+Refusal::Refusal(Obstacle found, std::optional<Question> flags)
+    : InputError(refusal_message(found, flags)), obstacle(std::move(found)), nearest(std::move(flags)) {}
+
+std::optional<Cost> cost_per_million_tokens(const Question& prices, const Serving& serving, int gpus) {
+  if (!prices.price_per_kwh && !prices.price_per_gpu_hour) return std::nullopt;
+  if (prices.price_per_kwh && !serving.power_w) return std::nullopt;
+  const double hours = 1e6 / serving.output_tokens_per_s / 3600;
+  Cost cost;
+  if (prices.price_per_kwh) cost.energy = *prices.price_per_kwh * hours * *serving.power_w / 1000;
+  if (prices.price_per_gpu_hour) cost.hardware = *prices.price_per_gpu_hour * hours * gpus;
+  cost.total = cost.energy.value_or(0) + cost.hardware.value_or(0);
+  return cost;
+}
+
+Headroom headroom(const Deployment& deployment, const Constants& constants, MeanLoad workload, double batch,
+                  double tpot_s) {
+  workload.rate.reset();
+  workload.concurrency = batch * deployment.layout.dp;
+  // Which experts are visited and which drafts are accepted depends on the text, not on the engine.
+  const Constants lossless{.routing_skew = constants.routing_skew, .mtp_acceptance = constants.mtp_acceptance};
+  Headroom found{.limit_tpot_s = serve(deployment, lossless, workload).tpot_s};
+  if (tpot_s < found.limit_tpot_s) return found;
+  const Serving expected = serve(deployment, constants, workload);
+  StepCost step = expected.mean_step;
+  step.by_limit_s[static_cast<std::size_t>(Limit::overhead)] += step.seconds * (tpot_s / expected.tpot_s - 1);
+  found.bound = step.bound();
+  return found;
+}
+
+Deployment startable_deployment(const Inputs& inputs) {
+  Deployment deployment = deployment_of(inputs.request, inputs.model, inputs.catalog);
+  if (auto obstacle = settle(deployment, inputs.request, inputs.constants.values)) {
+    throw Refusal(*obstacle, nearest_that_works(inputs, deployment));
+  }
+  return deployment;
+}
+
+Plan plan(const Inputs& inputs) {
+  const Constants& constants = inputs.constants.values;
+  Plan plan{.deployment = startable_deployment(inputs), .workload = workload_of(inputs.request)};
+  const Deployment& deployment = plan.deployment;
+  plan.memory = memory_map(deployment, constants);
+  plan.serving = serve(deployment, constants, plan.workload);
+  plan.max_rate = max_rate(deployment, constants, plan.workload);
+  plan.cost = cost_per_million_tokens(inputs.request, plan.serving, deployment.hardware.gpus());
+  const StepModel engine(deployment, constants);
+  plan.decode = engine.step({plan.serving.batch, plan.workload.context()});
+  plan.prefill = prefill_cost(engine, plan.workload.input_len);
+  plan.hardware_limit_tpot_s =
+      headroom(deployment, constants, plan.workload, plan.serving.batch, plan.serving.tpot_s).limit_tpot_s;
+  plan.bands = bands_of(plan, inputs.constants);
+
+  plan.warnings = constants_warnings(inputs.constants);
+  plan.warnings.insert(plan.warnings.end(), inputs.model.warnings.begin(), inputs.model.warnings.end());
+  warn_of_deployment(plan, inputs.request);
+  warn_of_load(plan, inputs.constants);
+  return plan;
+}
+
+bool context_lowered(const Deployment& deployment, const Question& request) {
+  return !request.max_model_len && deployment.settings.max_model_len < deployment.model.max_context;
+}
+
+void add_power_cautions(std::vector<Warning>& warnings, const catalog::Gpu& gpu, const Question& request) {
+  const auto add = [&](const std::string& message) {
+    const auto same = [&](const Warning& warning) { return warning.message == message; };
+    if (std::none_of(warnings.begin(), warnings.end(), same)) warnings.push_back({"power_caution", message});
+  };
+  if (!gpu.power_caution.empty()) add(printable(gpu.power_caution, 1000));
+  for (const std::string& setting : request.set) {
+    if (setting.find(".tdp_w=") == std::string::npos) continue;
+    add("tdp_w is taken as the GPU's rated power. A lowered limit also slows it, which is not modelled: speed and "
+        "J/token would then be too good. Calibrate on a run at that limit.");
+  }
+}
+
+std::vector<Warning> constants_warnings(const ConstantSet& constants) {
+  std::vector<Warning> warnings;
+  if (constants.simulated)
+    warnings.push_back(
+        {"simulated", "These constants were fitted to a simulated server: they say nothing of real hardware."});
+  if (!constants.overridden.empty()) {
+    warnings.push_back({"constants_overridden", formatted("The error bands were measured before {} was set.",
+                                                          joined(constants.overridden, ", "))});
+  }
+  return warnings;
+}
+
+ByQuantity<double> quantities_of(const Serving& serving) {
+  ByQuantity<double> values;
+  if (serving.decodes) values[Quantity::tpot] = serving.tpot_s * 1e3;
+  if (!serving.overloaded) values[Quantity::ttft] = serving.ttft_s * 1e3;
+  values[Quantity::decode_step] = serving.decode_step_s * 1e3;
+  values[Quantity::output_rate] = serving.output_tokens_per_s;
+  values[Quantity::power] = serving.power_w;
+  values[Quantity::idle_power] = serving.idle_power_w;
+  values[Quantity::j_per_token] = serving.j_per_token();
+  return values;
+}
+
+ByQuantity<double> quantities_of(const Plan& plan) {
+  ByQuantity<double> values = quantities_of(plan.serving);
+  values[Quantity::weights] = plan.memory.worst.weights_gib;
+  values[Quantity::kv_pool] = plan.memory.worst.kv_pool_gib;
+  return values;
+}
+
+}  // namespace tokwatt::planner

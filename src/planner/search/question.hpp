@@ -1,0 +1,123 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tokwatt::planner {
+
+/// A question as the user put it: the flags of `plan`. What is absent takes its default when it is resolved.
+struct Question {
+  std::optional<std::string> model;
+  std::optional<std::string> weights;
+  bool weight_only = false;
+  std::optional<std::string> kv;
+  std::optional<int> mtp;
+
+  std::optional<std::string> preset;
+  std::optional<std::string> box;
+  std::optional<std::string> gpu;
+  std::optional<int> gpus;
+  std::optional<int> boxes;
+  std::optional<std::string> link;
+  std::optional<std::string> nic;
+  std::optional<int> nics;
+  std::optional<std::string> fabric;
+
+  std::optional<int> tp;
+  std::optional<int> pp;
+  std::optional<int> dp;
+  bool ep = false;
+
+  std::optional<int> max_model_len;
+  std::optional<double> gpu_memory_utilization;
+  std::optional<int> max_num_batched_tokens;
+  std::optional<int> max_num_seqs;
+  std::optional<double> cuda_graph_gib;
+
+  std::optional<int> concurrency;
+  std::optional<double> rate;
+  std::optional<int> input_len;
+  std::optional<int> output_len;
+  std::optional<double> requests_per_client;
+
+  std::optional<double> price_per_kwh;
+  std::optional<double> price_per_gpu_hour;
+
+  std::optional<std::string> constants;
+  std::vector<std::string> set;      ///< NAME=VALUE: a constant, or ID.FIELD of the catalog
+  std::vector<std::string> catalog;  ///< the names of files, which only the caller can read
+};
+
+enum class Topic { model, hardware, layout, server, workload, prices, constants };
+
+struct Flag {
+  Topic topic;
+  std::string_view key;    ///< in JSON; the flag has dashes for its underscores
+  std::string_view alias;  ///< vLLM's flag for the same thing
+  std::string_view help;
+  double low = 0;
+  double high = 0;
+
+  [[nodiscard]] std::string name() const;
+};
+
+/// Calls `visit(flag, field)` for every field, so that the command line, JSON and printed commands cannot disagree.
+template <typename AnyQuestion, typename Visit>
+void for_each_flag(AnyQuestion& request, Visit&& visit) {
+  constexpr double most_gpus = 4096;
+  constexpr double most_tokens = 1 << 24;
+  // clang-format off
+  visit(Flag{Topic::model, "model", "", "A catalog id, a config.json or its folder, or parameters=7e9,layers=32,..."}, request.model);
+  visit(Flag{Topic::model, "weights", "--quantization", "bf16, fp16, fp8, nvfp4, mxfp4, int4 or int8 (default: the checkpoint's)"}, request.weights);
+  visit(Flag{Topic::model, "weight_only", "", "Multiply narrow weights at 16 bits, as Marlin kernels do"}, request.weight_only);
+  visit(Flag{Topic::model, "kv", "--kv-cache-dtype", "The KV cache's format (default: the checkpoint's, or bf16)"}, request.kv);
+  visit(Flag{Topic::model, "mtp", "", "Tokens that the model's MTP layer drafts each step", 0, 16}, request.mtp);
+
+  visit(Flag{Topic::hardware, "preset", "", "Hardware by its id in the catalog"}, request.preset);
+  visit(Flag{Topic::hardware, "box", "", "A box from the catalog"}, request.box);
+  visit(Flag{Topic::hardware, "gpu", "", "A GPU's id; several, with commas, for mixed GPUs"}, request.gpu);
+  visit(Flag{Topic::hardware, "gpus", "", "GPUs in each box (default: as many as the layout takes)", 1, most_gpus}, request.gpus);
+  visit(Flag{Topic::hardware, "boxes", "--nnodes", "How many boxes (default: 1)", 1, most_gpus}, request.boxes);
+  visit(Flag{Topic::hardware, "link", "", "The link between the GPUs of a box (default: the GPU's usual one)"}, request.link);
+  visit(Flag{Topic::hardware, "nic", "", "The NIC of each box"}, request.nic);
+  visit(Flag{Topic::hardware, "nics", "", "NICs in each box", 1, most_gpus}, request.nics);
+  visit(Flag{Topic::hardware, "fabric", "", "The fabric between boxes"}, request.fabric);
+
+  visit(Flag{Topic::layout, "tp", "--tensor-parallel-size", "Tensor-parallel ranks (default: the GPUs of a box)", 1, most_gpus}, request.tp);
+  visit(Flag{Topic::layout, "pp", "--pipeline-parallel-size", "Pipeline stages (default: the boxes, or 1 if --tp is given)", 1, most_gpus}, request.pp);
+  visit(Flag{Topic::layout, "dp", "--data-parallel-size", "Replicas (default: as many as the GPUs hold)", 1, most_gpus}, request.dp);
+  visit(Flag{Topic::layout, "ep", "--enable-expert-parallel", "Deal the experts out over the TP x DP ranks"}, request.ep);
+
+  visit(Flag{Topic::server, "max_model_len", "", "The longest request (default: the model's, or the longest that fits)", 2, most_tokens}, request.max_model_len);
+  visit(Flag{Topic::server, "gpu_memory_utilization", "", "The share of memory that vLLM takes (default: 0.9)", 0.01, 1}, request.gpu_memory_utilization);
+  visit(Flag{Topic::server, "max_num_batched_tokens", "", "Tokens in a step (default: vLLM's for the GPU)", 1, most_tokens}, request.max_num_batched_tokens);
+  visit(Flag{Topic::server, "max_num_seqs", "", "Requests in a step (default: vLLM's for the GPU)", 1, 65536}, request.max_num_seqs);
+  visit(Flag{Topic::server, "cuda_graph_gib", "", "CUDA-graph memory to take out of the KV pool, from vLLM's log", 0, 1000}, request.cuda_graph_gib);
+
+  visit(Flag{Topic::workload, "concurrency", "--max-concurrency", "Clients that each wait for their answer (default: 1; 64 for compare)", 1, 1e6}, request.concurrency);
+  visit(Flag{Topic::workload, "rate", "--request-rate", "Requests a second, arriving at random, in place of --concurrency", 1e-6, 1e6}, request.rate);
+  visit(Flag{Topic::workload, "input_len", "--random-input-len", "Tokens in a prompt (default: 256)", 1, most_tokens}, request.input_len);
+  visit(Flag{Topic::workload, "output_len", "--random-output-len", "Tokens in an answer (default: 256)", 1, most_tokens}, request.output_len);
+  visit(Flag{Topic::workload, "requests_per_client", "", "Spreads a closed loop's opening burst over mean TTFT (default: 10)", 1, 1e9}, request.requests_per_client);
+
+  visit(Flag{Topic::prices, "price_per_kwh", "", "The price of energy, in any currency", 0, 1e9}, request.price_per_kwh);
+  visit(Flag{Topic::prices, "price_per_gpu_hour", "", "The price of one GPU for an hour", 0, 1e9}, request.price_per_gpu_hour);
+
+  visit(Flag{Topic::constants, "constants", "", "default, reference, or a file that `calibrate --out` wrote"}, request.constants);
+  visit(Flag{Topic::constants, "set", "", "NAME=VALUE for a constant, or ID.FIELD=VALUE for the catalog"}, request.set);
+  visit(Flag{Topic::constants, "catalog", "", "A file that adds to the catalog or overrides it"}, request.catalog);
+  // clang-format on
+}
+
+/// Sets one field from its text; a list gains an item. Throws InputError for an unknown key or a bad value.
+void set_field(Question& request, std::string_view key, std::string_view text);
+
+/// The flags that were given, as words for a command line.
+std::vector<std::string> words_of(const Question& request);
+
+/// `base`, with every field that `changes` gives.
+Question overlaid(Question base, const Question& changes);
+
+}  // namespace tokwatt::planner

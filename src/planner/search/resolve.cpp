@@ -1,0 +1,152 @@
+#include "planner/search/resolve.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+
+namespace tokwatt::planner {
+namespace {
+
+std::vector<std::string> gpu_names(const std::string& list) {
+  std::vector<std::string> names(1);
+  for (const char letter : list) {
+    if (letter == ',') {
+      names.emplace_back();
+    } else if (letter != ' ') {
+      names.back() += letter;
+    }
+  }
+  return names;
+}
+
+int model_len_of(const Question& request, const catalog::Model& model) {
+  const MeanLoad workload = workload_of(request);
+  const int needed = static_cast<int>(workload.input_len + workload.output_len);
+  if (request.max_model_len && model.max_context && *request.max_model_len > *model.max_context) {
+    throw InputError(
+        formatted("--max-model-len {} is more than the {} tokens that {} takes. Lower it, or if the model is run with "
+                  "a longer context, say so with --set model.max_context={}.",
+                  *request.max_model_len, *model.max_context, printable(model.id), *request.max_model_len));
+  }
+  const int length = request.max_model_len.value_or(model.max_context.value_or(needed));
+  if (needed > length) {
+    throw InputError(
+        formatted("a request of {:.0f} + {:.0f} tokens is longer than {} of {}, so vLLM would refuse it. Shorten "
+                  "--input-len or --output-len.",
+                  workload.input_len, workload.output_len,
+                  request.max_model_len ? "--max-model-len" : "the model's context", length));
+  }
+  return length;
+}
+
+}  // namespace
+
+catalog::Catalog with_settings(catalog::Catalog catalog, const Question& request) {
+  for (const std::string_view setting : request.set) {
+    const std::size_t equals = setting.find('=');
+    if (equals != std::string_view::npos && setting.find('.') < equals)
+      catalog.set(setting.substr(0, equals), setting.substr(equals + 1));
+  }
+  return catalog;
+}
+
+std::optional<catalog::Format> weights_of(const Question& request) {
+  if (!request.weights || *request.weights == "auto") return std::nullopt;
+  return catalog::format_named(*request.weights);
+}
+
+int usual_gpus_per_box(const catalog::Catalog& catalog, const std::string& gpu) {
+  return static_cast<int>(catalog.entry(catalog::Kind::gpu, gpu).number_or("max_per_box", usual_box));
+}
+
+catalog::Hardware hardware_of(const Question& request, const catalog::Catalog& catalog) {
+  if (!request.preset && !request.box && !request.gpu) {
+    throw InputError("no hardware is chosen. Pass --gpu ID or --preset ID (`tokwatt catalog` lists them).");
+  }
+  catalog::HardwareChoice choice{.preset = request.preset.value_or(""),
+                                 .box = request.box.value_or(""),
+                                 .gpus_per_box = request.gpus,
+                                 .boxes = request.boxes,
+                                 .link = request.link.value_or(""),
+                                 .nic = request.nic.value_or(""),
+                                 .nics_per_box = request.nics,
+                                 .fabric = request.fabric.value_or("")};
+  if (request.gpu) choice.gpus = gpu_names(*request.gpu);
+  constexpr double most_gpus = 65536;
+  const double ranks = 1.0 * request.tp.value_or(1) * request.pp.value_or(1) * request.dp.value_or(1);
+  if (std::max(ranks, 1.0 * request.gpus.value_or(1) * request.boxes.value_or(1)) > most_gpus) {
+    throw InputError(formatted("the planner takes at most {} GPUs. Plan one replica, and multiply.", most_gpus));
+  }
+  if (!request.gpus && !request.preset && !request.box && ranks > 1) {
+    const int count = static_cast<int>(ranks);
+    const int room = usual_gpus_per_box(catalog, choice.gpus.front());
+    choice.boxes = request.boxes.value_or((count + room - 1) / room);
+    while (!request.boxes && count % *choice.boxes != 0) ++*choice.boxes;
+    choice.gpus_per_box = (count + *choice.boxes - 1) / *choice.boxes;
+  }
+  return catalog.hardware(choice);
+}
+
+Layout layout_of(const Question& request, const catalog::Hardware& hardware) {
+  if (!request.tp && !request.pp && !request.dp) return {hardware.gpus_per_box, hardware.boxes, 1, request.ep};
+  Layout layout{request.tp.value_or(1), request.pp.value_or(1), request.dp.value_or(1), request.ep};
+  const int spare = std::max(hardware.gpus() / layout.gpus(), 1);
+  if (!request.tp) {
+    layout.tp = spare;
+  } else if (!request.dp) {
+    layout.dp = spare;
+  } else if (!request.pp) {
+    layout.pp = spare;
+  }
+  return layout;
+}
+
+MeanLoad workload_of(const Question& request) {
+  if (request.rate && request.concurrency)
+    throw InputError("--rate and --concurrency are two kinds of load. Give one of them.");
+  MeanLoad workload{.rate = request.rate};
+  const int usual_len = std::min(256, request.max_model_len.value_or(512) / 2);
+  workload.input_len = request.input_len.value_or(usual_len);
+  workload.output_len = request.output_len.value_or(usual_len);
+  workload.concurrency = request.concurrency.value_or(1);
+  workload.requests_per_client = request.requests_per_client.value_or(workload.requests_per_client);
+  return workload;
+}
+
+Settings settings_of(const Question& request, const catalog::Model& model, const catalog::Gpu& gpu,
+                     const catalog::Catalog& catalog) {
+  const StepLimits usual = vllm_step_limits(gpu);
+  Settings settings{.kv = request.kv && *request.kv != "auto"
+                              ? catalog::format_named(*request.kv)
+                              : model.checkpoint_kv_format.value_or(catalog::Format::bf16),
+                    .mtp = request.mtp.value_or(0),
+                    .max_model_len = model_len_of(request, model),
+                    .max_num_batched_tokens = request.max_num_batched_tokens.value_or(
+                        std::max(usual.max_num_batched_tokens, request.max_num_seqs.value_or(0))),
+                    .weight_only = request.weight_only,
+                    .cuda_graph_gib = request.cuda_graph_gib};
+  settings.kv_bytes_per_element = catalog.bytes_per_parameter(settings.kv);
+  settings.gpu_memory_utilization = request.gpu_memory_utilization.value_or(settings.gpu_memory_utilization);
+  settings.max_num_seqs = request.max_num_seqs.value_or(std::min(usual.max_num_seqs, settings.max_num_batched_tokens));
+  if (settings.max_num_batched_tokens < std::max(settings.max_num_seqs, 1 + settings.mtp)) {
+    throw InputError(
+        formatted("--max-num-batched-tokens {} leaves no token for each of --max-num-seqs {} and its drafts, which "
+                  "vLLM refuses. Raise it.",
+                  settings.max_num_batched_tokens, settings.max_num_seqs));
+  }
+  if (settings.mtp > 0 && model.mtp.empty()) {
+    throw InputError(formatted(
+        "{} has no MTP layer to draft with. Leave out --mtp, or if the checkpoint has one, pass --set model.mtp=true.",
+        printable(model.id)));
+  }
+  return settings;
+}
+
+Deployment deployment_of(const Question& request, const catalog::Model& model, const catalog::Catalog& catalog) {
+  Deployment deployment{.model = model, .hardware = hardware_of(request, catalog)};
+  deployment.layout = layout_of(request, deployment.hardware);
+  deployment.settings = settings_of(request, model, deployment.hardware.gpu, catalog);
+  return deployment;
+}
+
+}  // namespace tokwatt::planner

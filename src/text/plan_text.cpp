@@ -1,0 +1,195 @@
+#include "text/plan_text.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/format.hpp"
+#include "base/text_table.hpp"
+#include "planner/search/commands.hpp"
+#include "text/terminal.hpp"
+
+namespace tokwatt::text {
+namespace {
+
+using namespace planner;
+
+std::string model_heading(const catalog::Model& model) {
+  const std::string active =
+      model.has_experts() ? formatted(", {} B active", figure_text(model.active_parameters() / 1e9)) : "";
+  return formatted("{} ({} B{}) in {}", printable(model.name), figure_text(model.parameters() / 1e9), active,
+                   catalog::name_of(model.format));
+}
+
+std::string band_text(const std::optional<Band>& band) {
+  return band ? formatted("{} to {}", figure_text(band->low), figure_text(band->high)) : "";
+}
+
+std::string serving_text(const Plan& plan) {
+  const ByQuantity<double> values = quantities_of(plan);
+  const auto row = [&](const char* label, Quantity quantity) {
+    return TextRow{label, figure_text(values[quantity]), band_text(plan.bands[quantity])};
+  };
+  std::vector<TextRow> rows{{"", "predicted", "4 in 5 measure"},
+                            row("Time per output token, ms", Quantity::tpot),
+                            row("Time to first token, ms", Quantity::ttft),
+                            row("Output, tok/s", Quantity::output_rate),
+                            row("GPU power, W", Quantity::power),
+                            row("Energy, J/token", Quantity::j_per_token)};
+  if (plan.cost) rows.push_back({"Cost per million tokens", figure_text(plan.cost->total)});
+  const Serving& serving = plan.serving;
+  std::string text = text_table(rows, "lrr");
+  if (serving.ttft_s > 1.05 * serving.steady_ttft_s) {
+    text += formatted("  TTFT includes a closed-loop benchmark's opening burst; after that it is {} ms.\n",
+                      figure_text(serving.steady_ttft_s * 1e3));
+  }
+  return text + formatted(
+                    "  {} running, each at {} tok/s. It can serve up to {} req/s.\n  Bound by {}, at {:.0f} % of the "
+                    "hardware's limit.\n",
+                    figure_text(serving.running), figure_text(1 / serving.tpot_s), figure_text(plan.max_rate),
+                    name_of(serving.mean_step.bound()), 100 * plan.hardware_limit_tpot_s / serving.tpot_s);
+}
+
+std::string memory_text(const Plan& plan) {
+  const MemoryMap& memory = plan.memory;
+  std::vector<TextRow> rows{
+      {"GiB per GPU", "weights", "activations", "non-PyTorch", "KV pool", "CUDA graphs", "total"}};
+  for (const RankMemory& rank : memory.ranks) {
+    rows.push_back(
+        {memory.ranks.size() > 1 ? formatted("stage {}, {} layers", rows.size() - 1, rank.layers) : "every rank"});
+    for (const double part : {rank.weights_gib, rank.activations_gib, rank.non_torch_gib, rank.kv_pool_gib,
+                              rank.cuda_graph_gib, memory.total_gib}) {
+      rows.back().push_back(formatted("{:.2f}", part));
+    }
+  }
+  return text_table(rows, "lrrrrrr") +
+         formatted("  The {} KV cache takes {:.0f} B a token. It holds {:.0f} tokens: {:.2f} requests of {}.\n",
+                   catalog::name_of(plan.deployment.settings.kv), memory.kv_bytes_per_token, memory.kv_tokens,
+                   memory.max_concurrency, plan.deployment.settings.max_model_len);
+}
+
+std::string steps_text(const Plan& plan) {
+  const auto row = [](std::string label, const StepCost& step) {
+    TextRow cells{std::move(label), formatted("{:.2f}", step.seconds * 1e3)};
+    for (const double seconds : step.by_limit_s) cells.push_back(formatted("{:.2f}", seconds * 1e3));
+    return cells;
+  };
+  TextRow header{"Milliseconds", "total"};
+  header.insert(header.end(), limit_names.begin(), limit_names.end());
+  return text_table({header, row(formatted("decode step of {:.0f}", plan.serving.batch), plan.decode),
+                     row("one prompt alone", plan.prefill)},
+                    "lrrrrr");
+}
+
+std::string decode_text(const Curves& curves) {
+  std::vector<TextRow> rows{{"context"}};
+  for (const DecodeCurve& curve : curves.decode) rows.front().push_back(formatted("x {}", curve.concurrency));
+  for (std::size_t i = 0; i < curves.contexts.size(); ++i) {
+    if (!std::has_single_bit(static_cast<unsigned>(curves.contexts[i])) && i + 1 < curves.contexts.size()) continue;
+    rows.push_back({formatted("{}", curves.contexts[i])});
+    for (const DecodeCurve& curve : curves.decode) rows.back().push_back(figure_text(curve.tokens_per_s[i]));
+  }
+  return text_table(rows, "rrrrrrrrrr");
+}
+
+std::string preset_name(const Candidate& row) { return printable(row.preset.empty() ? row.name : row.preset); }
+
+std::string caveat_of(const Candidate& row) {
+  if (row.serving->overloaded) return "overloaded";
+  return row.context_lowered ? formatted("context {}", row.max_model_len) : "";
+}
+
+/// A preset's layouts that are blocked for one reason share a line, and so do the presets that are too small.
+std::string blocked_text(const Comparison& comparison, bool every_reason) {
+  using terminal::wrapped;
+  std::string text;
+  std::set<std::string> said;
+  std::vector<std::string> too_small;
+  for (const Candidate& row : comparison.rows) {
+    if (row.serving || !said.insert(row.preset + row.reason).second) continue;
+    if (row.status == Status::does_not_fit && !every_reason) {
+      too_small.push_back(preset_name(row));
+      continue;
+    }
+    const std::string layout =
+        row.status != Status::does_not_fit && row.layout ? formatted(" at {} and the like", describe(*row.layout)) : "";
+    text += wrapped("  ", formatted("{}{}: {}", preset_name(row), layout, row.reason));
+  }
+  if (too_small.empty()) return text;
+  return text + wrapped("  ", "Too little memory in any layout (--all says how much): " + joined(too_small, ", "));
+}
+
+}  // namespace
+
+std::string deployment_text(const Deployment& deployment) {
+  return formatted("{} in {} on {}, {}", printable(deployment.model.name), catalog::name_of(deployment.model.format),
+                   printable(deployment.hardware.name), describe(deployment.layout));
+}
+
+std::string plan_text(const Plan& plan, const ConstantSet& constants) {
+  const Deployment& deployment = plan.deployment;
+  const int servers = server_count(deployment);
+  return formatted(
+      "{} on {}, {}\n{}\nBy the {} constants{}, for {}\n\n{}\n{}\n{}\nServe it{}:\n  {}\nCheck it:\n  {}\n",
+      model_heading(deployment.model), printable(deployment.hardware.name), describe(deployment.layout),
+      load_name(plan.workload), constants.name, constants.simulated ? " (SIMULATED)" : "", constants.engine,
+      serving_text(plan), memory_text(plan), steps_text(plan),
+      servers > 1 ? formatted(", as {} servers on separate GPUs", servers) : "", vllm_serve_command(deployment),
+      measure_command(deployment, plan.workload));
+}
+
+std::string curves_text(const Curves& curves) {
+  std::vector<TextRow> prefill{{"prompt", "tok/s", "TTFT ms"}};
+  for (const PrefillPoint& point : curves.prefill) {
+    if (!std::has_single_bit(static_cast<unsigned>(point.prompt_tokens)) && &point != &curves.prefill.back()) continue;
+    prefill.push_back(
+        {formatted("{}", point.prompt_tokens), figure_text(point.tokens_per_s), figure_text(point.ttft_s * 1e3)});
+  }
+  std::vector<TextRow> load{{"req/s", "tok/s", "TPOT ms", "TTFT ms", "W", "J/token", "cost/M tokens"}};
+  for (const LoadPoint& point : curves.load) {
+    const Serving& serving = point.serving;
+    load.push_back({figure_text(point.rate), figure_text(serving.output_tokens_per_s),
+                    figure_text(serving.tpot_s * 1e3), figure_text(serving.ttft_s * 1e3), figure_text(serving.power_w),
+                    figure_text(serving.j_per_token()), point.cost ? figure_text(point.cost->total) : "-"});
+  }
+  return formatted(
+      "\nDecode tok/s in total, by concurrency (- where that many cannot run at once)\n{}\nPrefill\n{}\nLoad\n{}",
+      decode_text(curves), text_table(prefill, "rrr"), text_table(load, "rrrrrrr"));
+}
+
+std::string compare_text(const Comparison& comparison, const Inputs& inputs, bool every_layout) {
+  const bool priced = inputs.request.price_per_kwh || inputs.request.price_per_gpu_hour;
+  const bool one_preset = inputs.request.preset || inputs.request.box || inputs.request.gpu;
+  std::vector<TextRow> ranked{
+      {"preset", "GPUs", "layout", "tok/s", "TPOT ms", "TTFT ms", "J/token", priced ? "cost/M" : ""}};
+  for (const Candidate& row : comparison.rows) {
+    if (row.serving && (row.best || every_layout || one_preset)) {
+      const ByQuantity<double> values = quantities_of(*row.serving);
+      ranked.push_back({preset_name(row) + (row.departures.empty() ? "" : " *"), formatted("{}", *row.gpus),
+                        describe(*row.layout), figure_text(values[Quantity::output_rate]),
+                        figure_text(values[Quantity::tpot]), figure_text(values[Quantity::ttft]),
+                        figure_text(values[Quantity::j_per_token]), row.cost ? figure_text(row.cost->total) : "",
+                        caveat_of(row)});
+    }
+  }
+  std::string text = formatted("{}; {}; {} constants\n\n", model_heading(inputs.model), load_name(comparison.workload),
+                               inputs.constants.name);
+  if (ranked.size() > 1) {
+    text += text_table(ranked, "lrlrrrrrl");
+    if (std::ranges::any_of(ranked, [](const TextRow& row) { return row.back().starts_with("context"); })) {
+      text += "  context N: the model's own does not fit, so it takes --max-model-len N.\n";
+    }
+    if (std::ranges::any_of(ranked, [](const TextRow& row) { return row.front().ends_with('*'); })) {
+      text += "  * outside what the constants were fitted on; `tokwatt plan` says how.\n";
+    }
+    const bool by_tpot = comparison.workload.rate.has_value();
+    if (const auto& errors = inputs.constants.accuracy[by_tpot ? Quantity::tpot : Quantity::output_rate]) {
+      text += formatted(
+          "  Half of measured {} lay within {:.0f} % of the prediction, so rows closer than that are a tie.\n",
+          by_tpot ? "TPOT" : "tok/s", 100 * errors->median);
+    }
+  }
+  const std::string blocked = blocked_text(comparison, every_layout || one_preset);
+  return blocked.empty() ? text : text + "\nBlocked\n" + blocked;
+}
+
+}  // namespace tokwatt::text

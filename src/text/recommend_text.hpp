@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "planner/search/recommend.hpp"
+
+namespace tokwatt::text {
+
+std::string recommend_text(const planner::Inputs& inputs, const planner::Goal& goal,
+                           const planner::Recommendation& result, bool every_option);
+
+}  // namespace tokwatt::text

@@ -1,0 +1,208 @@
+#include "text/result_text.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "text/terminal.hpp"
+
+namespace tokwatt::text {
+namespace {
+
+using namespace analysis;
+using terminal::number;
+using terminal::Row;
+using terminal::wrapped;
+
+/// Phrases for the figures that are known, as one line under a heading.
+class Facts {
+ public:
+  explicit Facts(std::string heading) : heading_(std::move(heading)) {}
+
+  Facts& add(const std::string& phrase) {
+    if (!phrase.empty()) phrases_.push_back(phrase);
+    return *this;
+  }
+  Facts& add(std::optional<double> value, const std::string& unit) {
+    return add(value ? number(value) + " " + unit : "");
+  }
+  Facts& add_share(std::optional<double> share, const std::string& of) {
+    return add(share > 0 ? number(100 * *share) + "% " + of : "");
+  }
+  [[nodiscard]] std::string line() const {
+    return phrases_.empty() ? "" : wrapped(formatted("  {:<10}", heading_), joined(phrases_, ", "));
+  }
+
+ private:
+  std::string heading_;
+  std::vector<std::string> phrases_;
+};
+
+std::string heading(const RunInfo& info) {
+  std::string text = terminal::simulated_banner(info.simulated);
+  if (!info.model.empty()) text += wrapped("Model:   ", info.model + (info.url.empty() ? "" : " at " + info.url));
+  std::vector<std::string> metered;
+  for (const Device& device : info.devices) {
+    if (device.metered)
+      metered.push_back(device.name.empty() ? device.uuid : formatted("{} ({})", device.name, device.uuid));
+  }
+  text += wrapped("Metered: ", metered.empty() ? "nothing, so there are no energy figures" : joined(metered, ", "));
+  if (!info.note.empty()) text += wrapped("Note:    ", info.note);
+  return text;
+}
+
+std::string plus_minus(const std::optional<Interval>& interval) {
+  return interval ? formatted("{} +-{}%", number(interval->value, 4), number(100 * interval->relative_half_width(), 2))
+                  : "-";
+}
+
+std::string p50_p99(const std::optional<Latency>& latency) {
+  return latency ? number(latency->p50.value) + "/" + number(latency->p99.value) : "-";
+}
+
+std::optional<double> value_of(const std::optional<Figure>& figure) {
+  return figure ? std::optional(figure->value) : std::nullopt;
+}
+
+Row summary_row(const LevelResult& level, const std::string& verdict) {
+  const std::optional<Energy>& energy = level.energy;
+  return {level_name(level.level),
+          energy ? number(value_of(energy->j_per_token), 4) : "-",
+          energy ? plus_minus(energy->at_rate.j_per_token) : "-",
+          energy ? number(energy->mean_power_w) : "-",
+          number(value_of(level.service.output_tokens_per_s)),
+          p50_p99(level.service.latency.ttft),
+          p50_p99(level.service.latency.tpot),
+          verdict};
+}
+
+std::string summary_table(const std::vector<LevelResult>& levels) {
+  std::vector<Row> rows{{"", "J/token", "J/token at", "Power", "Output", "TTFT ms", "TPOT ms", ""},
+                        {"Load", "seen", "rate (95%)", "W", "tok/s", "p50/p99", "p50/p99", "Verdict"}};
+  for (const LevelResult& level : levels) {
+    const char* as_trial = level.sustained.value_or(false) ? "sustained" : "too high";
+    const char* as_level = level.valid() ? "valid" : "NOT VALID";
+    rows.push_back(summary_row(level, level.sustained ? as_trial : as_level));
+  }
+  return terminal::table(rows);
+}
+
+std::string protocol_line(const LevelResult& level) {
+  Facts facts("Protocol");
+  for (const char* name : {"warmed_up", "complete"}) {
+    const auto condition = std::ranges::find(level.conditions, name, &Condition::name);
+    if (condition != level.conditions.end() && condition->met) facts.add(condition->detail);
+  }
+  if (level.stability.cov)
+    facts.add(formatted("CoV {:.3f} across {} windows", *level.stability.cov, level.windows.size()));
+  return facts.line();
+}
+
+std::string request_lines(const ServingFigures& service, const Targets& targets) {
+  const RequestCounts& counts = service.requests;
+  Facts requests("Requests");
+  requests.add(formatted("{} ok", counts.ok));
+  for (const auto& [count, name] :
+       {std::pair{counts.failed, "failed"}, {counts.empty, "empty"}, {counts.unfinished, "unfinished"}}) {
+    if (count > 0) requests.add(formatted("{} {}", count, name));
+  }
+  requests.add(service.input_tokens_per_request, "tokens in").add(service.output_tokens_per_request, "tokens out");
+  requests.add_share(service.cached_share, "of input cached");
+  if (service.peak_concurrency) requests.add(formatted("at most {} open", *service.peak_concurrency));
+  Facts latency("Latency");
+  if (service.latency.e2e) latency.add("end to end " + p50_p99(service.latency.e2e) + " ms");
+  if (service.latency.itl) latency.add("between chunks " + p50_p99(service.latency.itl) + " ms");
+  if (service.tokens_per_chunk > 1.05) latency.add(service.tokens_per_chunk, "tokens a chunk");
+  if (service.latency.first_answer) latency.add("to the answer " + p50_p99(service.latency.first_answer) + " ms");
+  Facts goodput("Goodput");
+  if (service.goodput) {
+    goodput.add(service.goodput->requests_per_s, "req/s");
+    goodput.add(formatted("{:.1f}% of requests within the targets ({:g}% asked): {}", 100 * service.goodput->attainment,
+                          100 * targets.attainment, service.goodput->met ? "met" : "MISSED"));
+  }
+  return requests.line() + latency.line() + goodput.line();
+}
+
+std::string energy_lines(const Energy& energy) {
+  Facts facts("Energy");
+  facts.add(energy.joules, energy.source == "counter" ? "J by counter"
+                           : energy.source == "power" ? "J by integrating power"
+                                                      : "J by counter and power");
+  facts.add(energy.j_per_request, "J/request").add(energy.j_per_total_token, "J/token with input");
+  facts.add(energy.j_per_good_token, "J/good token").add(energy.j_per_token_above_idle, "J/token above idle");
+  if (energy.idle_power_w) facts.add("idle " + number(energy.idle_power_w) + " W");
+  Facts million("1M tokens");
+  million.add(energy.cost_per_million_tokens, "in electricity").add(energy.co2_g_per_million_tokens, "g of CO2");
+  return facts.line() + million.line() +
+         Facts("At rate").add(energy.at_rate.reason.empty() ? "" : "unknown: " + energy.at_rate.reason).line();
+}
+
+std::string device_line(const LevelResult& level) {
+  std::optional<double> peak_c;
+  std::optional<double> capped;
+  std::optional<double> throttled;
+  for (const DeviceResult& device : level.devices) {
+    if (!device.device.metered) continue;
+    peak_c = std::max(peak_c, device.peak_temperature_c);
+    capped = std::max(capped, device.power_capped_share);
+    throttled = std::max(throttled, device.thermal_throttle_share);
+  }
+  Facts facts("Device");
+  if (peak_c) facts.add(formatted("peak {:.0f} C", *peak_c));
+  return facts.add_share(capped, "of the time at its power cap").add_share(throttled, "thermally throttled").line();
+}
+
+std::string server_line(const LevelResult& level) {
+  Facts facts("Server");
+  for (const ServerMetricResult& metric : level.server_metrics) {
+    if (metric.mean) facts.add(formatted("{} {}", metric.name, number(metric.mean)));
+    if (metric.increase) facts.add(formatted("{} +{:.0f}", metric.name, *metric.increase));
+  }
+  return facts.line();
+}
+
+std::string level_text(const LevelResult& level, const RunInfo& info) {
+  std::string text = formatted("\n{}: {}\n", level_name(level.level), level.valid() ? "valid" : "NOT VALID");
+  for (const Condition& condition : level.conditions) {
+    if (condition.met) continue;
+    text += wrapped("  FAILED    ",
+                    condition.name + ": " + condition.detail + (condition.detail.ends_with('.') ? "" : "."));
+    text += wrapped("  Remedy    ", condition.remedy);
+  }
+  text += protocol_line(level);
+  if (level.windows.empty()) return text;
+  text += request_lines(level.service, info.targets);
+  if (level.energy) text += energy_lines(*level.energy);
+  if (const std::optional<Energy>& cpu = level.cpu_energy) {
+    text += Facts("CPU").add(cpu->mean_power_w, "W").add(value_of(cpu->j_per_token), "J/token").line();
+  }
+  Facts unchecked("Unchecked");
+  for (const Unchecked& one : level.unchecked) unchecked.add(one.name);
+  return text + device_line(level) + server_line(level) + unchecked.line();
+}
+
+std::string search_text(const RunResult& result) {
+  if (result.search.empty()) return "";
+  return "\nShort trials in search of the highest rate\n" + summary_table(result.search) +
+         (result.highest_rate ? formatted("Highest sustained rate: {:g} req/s\n", *result.highest_rate)
+                              : "No sustained rate was confirmed.\n");
+}
+
+}  // namespace
+
+std::string result_text(const RunResult& result) {
+  std::string text = heading(result.info) + search_text(result) + "\n";
+  text += result.levels.empty() ? "No level was measured.\n" : summary_table(result.levels);
+  for (const LevelResult& level : result.levels) text += level_text(level, result.info);
+  if (!result.deviations.empty()) text += terminal::deviations(result.deviations);
+  if (!result.info.simulated &&
+      std::ranges::any_of(result.levels, [](const LevelResult& level) { return level.energy.has_value(); })) {
+    text +=
+        "\n" +
+        wrapped("",
+                "Intervals hold this run's noise. They leave out the sensor's own bias, up to about 5% either way, and "
+                "changes from run to run, which `tokwatt diff` measures.");
+  }
+  return text;
+}
+
+}  // namespace tokwatt::text

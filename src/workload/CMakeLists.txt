@@ -1,0 +1,1 @@
+tokwatt_library(workload tokwatt::base tokwatt::stats)

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "stats/random.hpp"
+#include "workload/level_load.hpp"
+#include "workload/spec.hpp"
+
+namespace tokwatt::workload {
+
+struct PlannedRequest {
+  std::int64_t id = 0;
+  int level = 0;
+  double due_s = 0;                 ///< means nothing in a closed loop
+  std::optional<int> input_tokens;  ///< the shared prefix included; unknown for a dataset's prompt
+  int output_tokens = 1;
+  int prefix = 0;
+  const DatasetPrompt* prompt = nullptr;
+  const TraceEntry* entry = nullptr;
+};
+
+struct MeanLengths {
+  std::optional<double> input_tokens;  ///< unknown for a dataset's prompts
+  double output_tokens = 0;
+};
+
+/// The true means of what a level asks for.
+MeanLengths mean_lengths(const Spec& spec, const LevelLoad& load);
+
+/// One level's requests in order. Every generator draws the same stream from the seed and keeps its own share of it,
+/// so the server sees the same traffic however many generators there are.
+class Schedule {
+ public:
+  Schedule(const Spec& spec, const LevelLoad& load, Share share);
+
+  /// Nothing once the request count or the trace has run out.
+  std::optional<PlannedRequest> next();
+  [[nodiscard]] bool closed_loop() const { return load_.concurrency && !load_.rate; }
+  /// This generator's part of the concurrency, if there is a limit.
+  [[nodiscard]] std::optional<int> slots() const;
+
+ private:
+  [[nodiscard]] bool replays() const { return !load_.rate && !load_.concurrency; }
+  void advance_clock(std::int64_t id);
+  [[nodiscard]] PlannedRequest plan(std::int64_t id) const;
+
+  const Spec* spec_;
+  LevelLoad load_;
+  Share share_;
+  std::uint64_t seed_;
+  stats::Random gaps_;
+  std::vector<std::uint32_t> dataset_order_;
+  std::int64_t count_;
+  std::int64_t next_id_ = 0;
+  double elapsed_s_ = 0;
+};
+
+}  // namespace tokwatt::workload

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "workload/lengths.hpp"
+
+namespace tokwatt::workload {
+
+/// One of the user's own prompts. Its texts are JSON already, so that sending it is only a copy.
+struct DatasetPrompt {
+  std::string text;           ///< the inside of a JSON string: the prompt, or the first message's content
+  std::string role = "user";  ///< of the first message
+  std::string messages;       ///< the later messages, each after a comma
+  std::optional<int> output_tokens;
+  int answer_bytes = 0;  ///< the size of a recorded answer, from which the handshake sets `output_tokens`
+};
+
+inline constexpr int trace_block_tokens = 512;
+
+struct TraceEntry {
+  double time_s = 0;  ///< from the first entry
+  int input_tokens = 0;
+  int output_tokens = 0;
+  std::vector<std::int64_t> blocks;  ///< equal ids stand for equal text, of `trace_block_tokens` each
+};
+
+/// The requests and their arrivals, apart from how many (LevelLoad).
+struct Spec {
+  Lengths input;
+  Lengths output;
+  int prefix_tokens = 0;  ///< shared on purpose, in front of `input`
+  int prefix_count = 1;
+  std::vector<DatasetPrompt> dataset;  ///< replaces `input`
+  bool verbatim = false;               ///< the dataset's prompts go without a tag, so a prefix cache may know them
+  std::vector<TraceEntry> trace;       ///< replaces both lengths, and the arrivals of a level that names no load
+  double trace_speed = 1;
+  std::optional<double> burstiness = 1;  ///< the gamma shape of the gaps: 1 is Poisson, absent is constant
+  std::uint64_t seed = 0;                ///< fixes the schedule and the lengths
+};
+
+}  // namespace tokwatt::workload
