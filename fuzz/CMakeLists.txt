@@ -44,6 +44,6 @@ fuzz_target(http net/http_parser.cpp net/url.cpp)
 fuzz_target(workload load/workload_files.cpp load/json_records.cpp workload/lengths.cpp)
 
 # Catalog
-fuzz_target(config catalog/json_node.cpp catalog/hf_config.cpp catalog/hf_shape.cpp catalog/hf_quantisation.cpp
+fuzz_target(config base/json_node.cpp catalog/json_document.cpp catalog/hf_config.cpp catalog/hf_shape.cpp catalog/hf_quantisation.cpp
             catalog/module_patterns.cpp catalog/entry_reader.cpp catalog/build_model.cpp catalog/mixers.cpp)
 

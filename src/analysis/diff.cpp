@@ -5,15 +5,19 @@
 #include <cmath>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "analysis/student.hpp"
+#include "analysis/workload_difference.hpp"
 #include "base/format.hpp"
+#include "recording/segments.hpp"
 #include "stats/summary.hpp"
 
 namespace tokwatt::analysis {
 namespace {
 
-using Repeats = std::vector<const LevelResult*>;
+/// The levels of one traffic, by the source and segment that they are of.
+using Repeats = std::map<std::pair<int, int>, std::vector<MeasuredLevel>>;
 using TrafficKey = std::pair<std::optional<double>, std::optional<int>>;
 
 struct Metric {
@@ -58,8 +62,13 @@ Metric metric_named(const std::string& name) {
 
 std::map<TrafficKey, Repeats> by_traffic(const DiffSide& side, Disclosure& disclosure) {
   std::map<TrafficKey, Repeats> groups;
-  for (const LevelResult& level : side.levels) {
-    if (!level.windows.empty()) groups[{level.level.traffic.rate, level.level.traffic.concurrency}].push_back(&level);
+  for (int at = 0; at < std::ssize(side.levels); ++at) {
+    const LevelResult& level = side.levels[at];
+    const LevelOrigin origin = at < std::ssize(side.origins) ? side.origins[at] : LevelOrigin{.source = -1 - at};
+    if (!level.windows.empty()) {
+      Repeats& repeats = groups[{level.level.traffic.rate, level.level.traffic.concurrency}];
+      repeats[{origin.source, level.level.segment}].push_back({&level, origin.settings_in_force_json});
+    }
     for (const Condition& condition : level.conditions) {
       if (condition.met) continue;
       disclosure.valid = false;
@@ -90,13 +99,20 @@ Runs runs_of(const Repeats& repeats, const Metric& metric) {
   Runs runs;
   double squares = 0;
   bool all_have_intervals = true;
-  for (const LevelResult* level : repeats) {
-    const std::optional<Figure> figure = metric.of(*level);
-    if (!figure || figure->value <= 0) continue;
-    runs.logs.push_back(std::log(figure->value));
-    all_have_intervals = all_have_intervals && figure->interval;
-    if (figure->interval)
-      squares += std::pow(figure->interval->relative_half_width() / half_width({1, own_freedom}), 2);
+  for (const auto& [segment, levels] : repeats) {
+    std::vector<double> logs;
+    std::vector<double> errors;
+    for (const MeasuredLevel& level : levels) {
+      const std::optional<Figure> figure = metric.of(*level.result);
+      if (!figure || figure->value <= 0) continue;
+      logs.push_back(std::log(figure->value));
+      all_have_intervals = all_have_intervals && figure->interval;
+      if (figure->interval) errors.push_back(figure->interval->relative_half_width() / half_width({1, own_freedom}));
+    }
+    if (logs.empty()) continue;
+    runs.logs.push_back(*stats::mean(logs));
+    // Levels in a row share their drift, so their mean is taken to be no surer than one of them.
+    squares += std::pow(stats::mean(errors).value_or(0), 2);
   }
   if (all_have_intervals && !runs.logs.empty())
     runs.own_error = {std::sqrt(squares) / runs.count(), own_freedom * runs.count()};
@@ -149,14 +165,21 @@ Comparison compare(const Pairing& pairing, double level, double min_effect) {
   return comparison;
 }
 
-void warn_of_other_lengths(Disclosure& disclosure, const LevelResult& a, const LevelResult& b) {
-  for (const auto length : {&ServingFigures::input_tokens_per_request, &ServingFigures::output_tokens_per_request}) {
-    const std::optional<double> in_a = a.service.*length;
-    const std::optional<double> in_b = b.service.*length;
-    if (!in_a || !in_b || std::abs(*in_b - *in_a) <= 0.1 * *in_a) continue;
-    disclosure.warnings.push_back(
-        {"workloads_differ", formatted("At {}, the two sides' requests differ in length ({:.0f} and {:.0f} tokens).",
-                                       traffic_name(a.level.traffic), *in_a, *in_b)});
+/// Every level of either side against the first, so that a side which mixes workloads shows too.
+void warn_of_other_workloads(Disclosure& disclosure, const Traffic& traffic, const Repeats& a, const Repeats& b) {
+  const MeasuredLevel& first = a.begin()->second.front();
+  std::set<std::string> said;
+  for (const Repeats* side : {&b, &a}) {
+    for (const auto& [segment, levels] : *side) {
+      for (const MeasuredLevel& level : levels) {
+        for (const WorkloadDifference& difference : workload_differences(first, level)) {
+          if (!said.insert(difference.subject).second) continue;
+          disclosure.warnings.push_back(
+              {"workloads_differ", formatted("At {}, {} requests differ in {}.", traffic_name(traffic),
+                                             side == &b ? "the two sides'" : "one side's own", difference.text)});
+        }
+      }
+    }
   }
 }
 
@@ -174,7 +197,7 @@ std::vector<Pairing> pair_up(const DiffSide& a, const DiffSide& b, const DiffRul
           {"level_unmatched", formatted("{} is on one side only, and is left out.", traffic_name(traffic))});
       continue;
     }
-    warn_of_other_lengths(disclosure, *sides.first.front(), *sides.second.front());
+    warn_of_other_workloads(disclosure, traffic, sides.first, sides.second);
     for (const Metric& metric : metrics) {
       Pairing pairing{traffic, metric, runs_of(sides.first, metric), runs_of(sides.second, metric)};
       if (pairing.a.logs.empty() || pairing.b.logs.empty()) {
@@ -189,6 +212,11 @@ std::vector<Pairing> pair_up(const DiffSide& a, const DiffSide& b, const DiffRul
 }
 
 }  // namespace
+
+void DiffSide::add(LevelResult level, const RunInfo& info, int source) {
+  origins.push_back({source, recording::segment_for(info, level.level).settings_in_force_json});
+  levels.push_back(std::move(level));
+}
 
 std::vector<std::string> diff_metric_names() {
   std::vector<std::string> names;

@@ -17,10 +17,20 @@ struct DiffRules {
   std::vector<std::string> metrics{"j_per_token", "ttft_p50_ms", "tpot_p50_ms"};
 };
 
-/// One side's levels, from all of its runs. Levels with the same traffic are repeats.
+/// Where a level of a diff was measured.
+struct LevelOrigin {
+  int source = 0;  ///< which of its side's recordings
+  std::string settings_in_force_json = "{}";
+};
+
+/// One side's levels, from all of its runs. A repeat is a segment: levels with the same traffic on one start of a
+/// server say nothing of how starts differ, so they count as one.
 struct DiffSide {
   std::string name;
   std::vector<LevelResult> levels;
+  std::vector<LevelOrigin> origins;  ///< as `levels`; a level with none is a repeat of its own
+
+  void add(LevelResult level, const RunInfo& info, int source = 0);
 };
 
 enum class Finding { worse, better, equivalent, inconclusive };

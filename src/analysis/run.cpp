@@ -67,7 +67,8 @@ bool is_users_own(const Event& event) {
 /// The others are remarks on the server or the sensor, which are warnings only.
 bool departs_from_plan(const Event& event) {
   return is_users_own(event) || event.invalidates || event.code == "interrupted" || event.code == "run_error" ||
-         event.code == "sensor_error" || event.code == "cooldown_timed_out" || event.code == "no_rate_found";
+         event.code == "sensor_error" || event.code == "cooldown_timed_out" || event.code == "no_rate_found" ||
+         event.code == "setup_changed";
 }
 
 std::optional<Warning> missing_levels(const recording::Recording& recording) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "catalog/entry.hpp"
-#include "catalog/json_node.hpp"
+#include "catalog/json_document.hpp"
 
 namespace tokwatt::catalog {
 

@@ -2,7 +2,7 @@
 
 #include "catalog/entry.hpp"
 #include "catalog/hf_families.hpp"
-#include "catalog/json_node.hpp"
+#include "catalog/json_document.hpp"
 
 namespace tokwatt::catalog {
 

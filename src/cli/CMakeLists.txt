@@ -1,5 +1,4 @@
-tokwatt_library(cli tokwatt::run tokwatt::load tokwatt::sensors tokwatt::simulator tokwatt::planner tokwatt::text
-                tokwatt::web CLI11::CLI11 yaml::static)
+tokwatt_library(cli tokwatt::text CLI11::CLI11)
 # Nothing here is on a hot path, and full optimisation doubles the build time.
 target_compile_options(tokwatt_cli PRIVATE -Og)
 

@@ -12,7 +12,7 @@ struct AnalyzeOptions {
   std::string source;
   SpanOptions span;
   bool json = false;
-  PredictionOptions predicting;
+  calibrate::PredictionOptions predicting;
   SourceOptions reading;
 };
 
@@ -24,7 +24,7 @@ void add_analyze_command(Command& root) {
   command.option("source", options->source, "A run folder or a capture").required();
   options->span.add_to(command);
   command.flag("--json", options->json, "Print the result as JSON");
-  options->predicting.add_to(command);
+  add_prediction_flags(command, options->predicting);
   options->reading.add_to(command);
   command.action([options] {
     const std::optional<Span> span = options->span.span();

@@ -6,11 +6,12 @@
 #include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
-#include "cli/catalog_options.hpp"
+#include "base/shell.hpp"
+#include "calibrate/observations.hpp"
+#include "calibrate/planner_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/plan_options.hpp"
-#include "cli/run_observations.hpp"
 #include "planner/api/documents.hpp"
 #include "text/plan_text.hpp"
 
@@ -35,14 +36,14 @@ void at_once(std::size_t count, const std::function<void(std::size_t)>& work) {
 }
 
 Calibration calibrate_on_sources(const CalibrateOptions& options, const planner::ConstantSet& start) {
-  Observed observed;
-  for (const std::string& source : options.sources) observe(observed, source, options.request);
+  calibrate::Observed observed;
+  for (const std::string& source : options.sources) calibrate::observe(observed, source, options.request);
   if (observed.rows.empty()) {
     for (const Warning& warning : observed.warnings) print_note("warning: " + warning.message);
     throw InputError("no level can be fitted. `tokwatt measure --probe` runs a few that can.");
   }
   std::set<std::string> deployments;
-  for (const planner::Observation& row : observed.rows) deployments.insert(text::deployment_text(row.deployment));
+  for (const planner::Observation& row : observed.rows) deployments.insert(planner::describe(row.deployment));
   for (const std::string& deployment : deployments) print_note("Modelled as " + deployment);
   Calibration calibration = options.score ? planner::run_score(observed.rows, start, observed.simulated)
                                           : planner::run_calibration(observed.rows, start, observed.simulated, at_once);
@@ -50,10 +51,10 @@ Calibration calibrate_on_sources(const CalibrateOptions& options, const planner:
   return calibration;
 }
 
-Calibration calibrate(const CalibrateOptions& options) {
-  const planner::ConstantSet start = load_constants(options.request);
+Calibration calibration_of(const CalibrateOptions& options) {
+  const planner::ConstantSet start = calibrate::load_constants(options.request);
   if (!options.sources.empty()) return calibrate_on_sources(options, start);
-  const catalog::Catalog catalog = load_catalog(options.request.catalog, options.request.set);
+  const catalog::Catalog catalog = calibrate::load_catalog(options.request.catalog, options.request.set);
   const std::string name = options.request.constants.value_or("default");
   if (options.score || !planner::is_shipped_constants(name)) return planner::public_score(catalog, start);
   if (name == "reference") return planner::calculator_calibration(catalog, start, options.request.set, true);
@@ -75,7 +76,7 @@ void run_calibrate(const CalibrateOptions& options) {
     throw InputError(
         formatted("{} is there already, and is not a constants file. Pass another --out.", printable(*options.out)));
   }
-  const Calibration calibration = calibrate(options);
+  const Calibration calibration = calibration_of(options);
   const std::optional<std::string> out =
       options.out || options.sources.empty() || options.score ? options.out : free_name();
   if (out) write_file(*out, planner::constants_text(calibration.constants));
@@ -87,8 +88,8 @@ void run_calibrate(const CalibrateOptions& options) {
     print_text(text::calibration_text(calibration, options.all), calibration.warnings);
   }
   if (out)
-    print_note(
-        formatted("Wrote {0}. Use it with `tokwatt plan --constants {0}`, or load it in the page.", printable(*out)));
+    print_note(formatted("Wrote {0}. Use it with `{1}`, or load it in the page.", printable(*out),
+                         command_line({"tokwatt", "plan", "--constants", *out})));
 }
 
 }  // namespace

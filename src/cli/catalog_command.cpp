@@ -3,9 +3,9 @@
 
 #include "base/format.hpp"
 #include "base/json.hpp"
+#include "calibrate/planner_files.hpp"
 #include "catalog/catalog_json.hpp"
 #include "catalog/catalog_text.hpp"
-#include "cli/catalog_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 
@@ -55,7 +55,7 @@ void list(const Catalog& catalog, std::optional<Kind> only, const CatalogOptions
 }
 
 void show_model(const Catalog& catalog, const CatalogOptions& options) {
-  const Entry description = load_description(catalog, options.subject);
+  const Entry description = calibrate::load_description(catalog, options.subject);
   const auto weights = options.weights ? std::optional(catalog::format_named(*options.weights)) : std::nullopt;
   const catalog::Model model = catalog.model(description, weights);
   if (!options.json)
@@ -70,7 +70,7 @@ Exit run_catalog(const CatalogOptions& options) {
       throw InputError(formatted("--set takes ID.FIELD=VALUE here, not \"{}\".", printable(setting, 100)));
     }
   }
-  const Catalog catalog = load_catalog(options.files, options.settings);
+  const Catalog catalog = calibrate::load_catalog(options.files, options.settings);
   const Entry* entry = catalog.find(options.subject);
   if (const std::optional<Kind> kind = kind_named(options.subject); kind || options.subject.empty()) {
     list(catalog, kind, options);

@@ -2,14 +2,13 @@
 
 #include <CLI/CLI.hpp>
 
-#include <charconv>
-#include <cmath>
 #include <iostream>
 #include <span>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/version.hpp"
+#include "cli/safe_errors.hpp"
 
 namespace tokwatt::cli {
 namespace {
@@ -23,13 +22,8 @@ CLI::Option* add_text(CLI::App& app, const std::string& names, const std::string
 
 CLI::Option* add_choice(CLI::App& app, const std::string& names, const std::vector<std::string>& allowed,
                         const std::string& help, const std::function<void(const std::string&)>& store) {
-  return add_text(app, names, help, joined(allowed, "|"), [=](const std::string& text) {
-    if (std::find(allowed.begin(), allowed.end(), text) == allowed.end()) {
-      throw InputError(
-          formatted("{} takes one of {}, not '{}'.", first_name(names), joined(allowed, ", "), printable(text)));
-    }
-    store(text);
-  });
+  return add_text(app, names, help, joined(allowed, "|"),
+                  [=](const std::string& text) { store(allowed[choice_for(first_name(names), text, allowed)]); });
 }
 
 template <typename Target>
@@ -54,14 +48,6 @@ std::string in_usual_spelling(std::string word) {
   if (word.starts_with("--") && name.find(' ') == std::string::npos)
     std::replace(word.begin(), word.begin() + name_size, '_', '-');
   return word;
-}
-
-/// As in vLLM, 32k is 32,000 and 32K is 32,768.
-std::string without_multiplier(const std::string& text) {
-  constexpr std::array factors{1e3, 1024.0, 1e6, 1048576.0};
-  const std::size_t kind = text.empty() ? std::string::npos : std::string_view("kKmM").find(text.back());
-  const auto value = kind == std::string::npos ? std::nullopt : parse_number(text.substr(0, text.size() - 1));
-  return value ? formatted("{:.10g}", *value * factors.at(kind)) : text;
 }
 
 /// For the shells' completion scripts: the words that the last of `typed` may become, each with its help after a tab.
@@ -159,32 +145,31 @@ Command& Command::option(const std::string& names, std::optional<int>& target, R
   return *this;
 }
 
-Command& Command::option(const std::string& names, std::optional<std::uint64_t>& target, const std::string& help) {
-  add_text(*app_, names, help, "N", [&target, flag = first_name(names)](const std::string& text) {
-    std::uint64_t value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || *end != '\0') {
-      throw InputError(formatted("{} takes a whole number from 0 to 2^64 - 1, not '{}'.", flag, printable(text)));
-    }
-    target = value;
-  });
+Command& Command::field(const run::Field& field, run::RunPatch& patch) {
+  using run::RunPatch;
+  const auto store = [&field, &patch](const std::vector<std::string>& words) { field.set(patch, words); };
+  group(field.group);
+  if (field.holds<RunPatch::Switch>()) {
+    app_->add_flag_function(
+        field.names, [store](std::int64_t count) { store({count > 0 ? "true" : "false"}); }, field.help);
+  } else if (field.holds<RunPatch::List>()) {
+    app_->add_option_function<std::vector<std::string>>(field.names, store, field.help)
+        ->allow_extra_args(field.is(run::several_words));
+  } else {
+    const std::string type = !field.choices.empty()            ? joined(field.choices, "|")
+                             : field.holds<RunPatch::Text>()   ? "TEXT"
+                             : field.holds<RunPatch::Number>() ? "NUMBER"
+                                                               : "N";
+    add_text(*app_, field.names, field.help, type, [store](const std::string& word) {
+      store({word});
+    })->default_str(field.usual);
+  }
   return *this;
 }
 
 Command& Command::required() {
   app_->get_options().back()->required();
   return *this;
-}
-
-bool Command::given(const std::string& name) const { return app_->count(name) > 0; }
-
-Flags Command::typed() const {
-  Flags flags;
-  for (const CLI::Option* option : app_->get_options()) {
-    if (option->count() == 0 || option->get_lnames().empty()) continue;
-    flags["--" + option->get_lnames().front()] = option->get_expected() == 0 ? CLI::results_t() : option->results();
-  }
-  return flags;
 }
 
 void Command::action(std::function<Exit()> run) {
@@ -213,43 +198,13 @@ Exit dispatch(const std::vector<std::string>& arguments, const std::function<voi
   } catch (const CLI::Success& request) {
     app.exit(request);
     return Exit::done;
+  } catch (const CLI::ExtrasError&) {
+    throw InputError(unexpected_words_message(app.remaining(true)));
   } catch (const CLI::ParseError& error) {
     throw InputError(formatted("{}. Add --help to see the flags.", printable(error.what())));
   }
   if (!chosen) throw InputError("name a command.\n\n" + app.help());
   return chosen();
-}
-
-double number_for(const std::string& flag, const std::string& text, Range range) {
-  const std::optional<double> value = parse_number(text);
-  if (!value || *value < range.low || *value > range.high) {
-    throw InputError(formatted("{} takes a number from {:.10g} to {:.10g}, not '{}'.", flag, range.low, range.high,
-                               printable(text)));
-  }
-  return *value;
-}
-
-int whole_number_for(const std::string& flag, const std::string& text, Range range) {
-  const double value = number_for(flag, without_multiplier(text), range);
-  if (value != std::floor(value)) throw InputError(formatted("{} takes a whole number, not '{}'.", flag, text));
-  return static_cast<int>(value);
-}
-
-double fraction_for(const std::string& flag, const std::string& text, Range range) {
-  const bool percent = text.ends_with('%');
-  const std::optional<double> value = parse_number(percent ? text.substr(0, text.size() - 1) : text);
-  const double fraction = value.value_or(0) / (percent ? 100 : 1);
-  if (!value || fraction < range.low || fraction > range.high) {
-    throw InputError(formatted("{} takes a share from {:g}% to {:g}%, with its % sign or as a fraction, not '{}'.",
-                               flag, 100 * range.low, 100 * range.high, printable(text)));
-  }
-  return fraction;
-}
-
-std::vector<std::string> comma_separated(const std::string& text) {
-  std::vector<std::string> words = CLI::detail::split(text, ',');
-  for (std::string& word : words) CLI::detail::trim(word);
-  return words;
 }
 
 }  // namespace tokwatt::cli

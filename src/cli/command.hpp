@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "run/fields.hpp"
 
 namespace CLI {
 class App;
@@ -14,15 +14,6 @@ class App;
 namespace tokwatt::cli {
 
 enum class Exit { done = 0, could_not_run = 1, bad_input = 2, not_valid = 3, different = 4 };
-
-/// The values that a numeric flag takes, ends included.
-struct Range {
-  double low;
-  double high;
-};
-
-/// Flags by their first names, each with its values; a switch has none.
-using Flags = std::map<std::string, std::vector<std::string>>;
 
 /// One command's flags. Only command.cpp includes CLI11, which is slow to compile.
 /// `names` is CLI11's form: "--rate,--request-rate", or a bare word for a positional argument.
@@ -50,15 +41,10 @@ class Command {
   Command& option(const std::string& names, std::optional<double>& target, Range range, const std::string& help);
   Command& option(const std::string& names, int& target, Range range, const std::string& help);
   Command& option(const std::string& names, std::optional<int>& target, Range range, const std::string& help);
-  Command& option(const std::string& names, std::optional<std::uint64_t>& target, const std::string& help);
+  /// A row of the table of a run's fields.
+  Command& field(const run::Field& field, run::RunPatch& patch);
   /// Makes the option added last a required one.
   Command& required();
-
-  /// Whether the user typed the flag. For use inside the action.
-  [[nodiscard]] bool given(const std::string& name) const;
-
-  /// All that the user typed, but for positional arguments. For use inside the action.
-  [[nodiscard]] Flags typed() const;
 
   /// What runs once the whole command line has parsed.
   void action(std::function<Exit()> run);
@@ -70,13 +56,5 @@ class Command {
 
 /// Parses `arguments` (without the program's name) and runs the chosen command. Throws InputError for bad flags.
 Exit dispatch(const std::vector<std::string>& arguments, const std::function<void(Command&)>& add_commands);
-
-/// A flag's value as a number. Throws InputError naming the flag.
-double number_for(const std::string& flag, const std::string& text, Range range);
-int whole_number_for(const std::string& flag, const std::string& text, Range range);
-/// "2%" or "0.02" as 0.02; `range` is in fractions.
-double fraction_for(const std::string& flag, const std::string& text, Range range);
-/// "2, 10,40" as its three words.
-std::vector<std::string> comma_separated(const std::string& text);
 
 }  // namespace tokwatt::cli

@@ -62,7 +62,7 @@ analysis::DiffSide read_side(const std::vector<std::string>& sources, const Diff
     for (analysis::LevelResult& level : run.levels) {
       if (level.level.label == "probe") continue;
       labels.insert(level.level.label);
-      side.levels.push_back(std::move(level));
+      side.add(std::move(level), run.info, static_cast<int>(&source - sources.data()));
     }
   }
   if (labels.size() > 1) {

@@ -3,7 +3,7 @@
 #include "base/files.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "cli/web_assets.hpp"
+#include "report/web_assets.hpp"
 
 namespace tokwatt::cli {
 

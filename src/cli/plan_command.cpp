@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "base/json.hpp"
+#include "calibrate/planner_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/plan_options.hpp"
@@ -18,7 +19,7 @@ struct PlanOptions {
 };
 
 void run_plan(const PlanOptions& options) {
-  const planner::Inputs inputs = load_inputs(options.request);
+  const planner::Inputs inputs = calibrate::load_inputs(options.request);
   const planner::Plan plan = planner::plan(inputs);
   const auto curves = options.curves ? std::optional(planner::curves(inputs, plan)) : std::nullopt;
   if (!options.json)
@@ -30,7 +31,7 @@ void run_plan(const PlanOptions& options) {
 }
 
 void run_compare(const PlanOptions& options) {
-  const planner::Inputs inputs = load_inputs(options.request);
+  const planner::Inputs inputs = calibrate::load_inputs(options.request);
   const planner::Comparison comparison = planner::compare(inputs);
   if (options.json) return print_json(planner::compare_json(inputs, comparison), comparison.warnings);
   print_text(text::compare_text(comparison, inputs, options.all), comparison.warnings);

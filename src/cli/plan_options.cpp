@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "base/files.hpp"
 #include "base/format.hpp"
-#include "cli/catalog_options.hpp"
 
 namespace tokwatt::cli {
 
@@ -28,26 +26,6 @@ void add_plan_flags(Command& command, planner::Question& request, const std::vec
   command.group(headings.front())
       .accepted("--dtype", {"auto", "bfloat16", "float16", "half"},
                 "vLLM's flag; all take two bytes, so it changes nothing");
-}
-
-planner::ConstantSet load_constants(const planner::Question& request) {
-  const std::string name = request.constants.value_or("default");
-  const bool like_a_file = name.find_first_of("./") != std::string::npos || std::filesystem::exists(name);
-  planner::ConstantSet constants = planner::is_shipped_constants(name) || !like_a_file
-                                       ? planner::shipped_constants(name)
-                                       : planner::read_constants(read_file(name, 16 * mebibyte), printable(name));
-  constants.apply(request.set);
-  return constants;
-}
-
-planner::Inputs load_inputs(const planner::Question& request) {
-  if (!request.model)
-    throw InputError(
-        "no model is chosen. Pass --model with an id (`tokwatt catalog models` lists them) or a config.json.");
-  planner::Inputs inputs{
-      .request = request, .catalog = load_catalog(request.catalog, request.set), .constants = load_constants(request)};
-  inputs.model = load_model(inputs.catalog, *request.model, planner::weights_of(request));
-  return inputs;
 }
 
 }  // namespace tokwatt::cli

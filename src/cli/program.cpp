@@ -10,6 +10,7 @@
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "cli/output.hpp"
+#include "cli/safe_errors.hpp"
 #include "planner/api/documents.hpp"
 
 namespace tokwatt::cli {
@@ -25,9 +26,11 @@ int exit_status_of(const std::vector<std::string>& arguments, const std::functio
   } catch (const std::exception& error) {
     const bool missing = dynamic_cast<const MissingValue*>(&error) != nullptr;
     const bool bad_input = dynamic_cast<const InputError*>(&error) != nullptr;
-    print_note(formatted("{}{}", missing ? "" : "error: ", error.what()));
+    const std::string message = without_url_secrets(error.what());
+    print_note(formatted("{}{}", missing ? "" : "error: ", message));
     if (std::ranges::count(arguments, "--json") > 0) {
       Json failure = planner::failure_json(error);
+      failure["error"]["message"] = message;
       if (!bad_input) failure["error"]["kind"] = "could_not_run";
       print_json_unless_printed(failure);
     }

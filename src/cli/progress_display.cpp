@@ -23,12 +23,12 @@ std::string minutes_text(double seconds) {
   return formatted("{}:{:02}", whole / 60, whole % 60);
 }
 
-std::string progress_line(const run::Progress& progress, bool simulated) {
+std::string progress_line(const run::Progress& progress) {
   constexpr std::array phase_names{"cooling", "idle", "warm-up", "ramp", "window", "drain"};
   std::string phase = phase_names[static_cast<int>(progress.phase)];
   if (progress.window > 0) phase += formatted(" {}/{}", progress.window, progress.windows);
   std::vector<std::string> parts;
-  if (simulated) parts.emplace_back("simulated");
+  if (progress.simulated) parts.emplace_back("simulated");
   if (!progress.level.empty()) parts.push_back(progress.level);
   parts.push_back(phase);
   if (progress.end_s) parts.push_back(minutes_text(*progress.end_s - progress.time_s) + " left");
@@ -53,21 +53,21 @@ bool terminal_can_redraw() {
 
 }  // namespace
 
-ProgressDisplay::ProgressDisplay(Style style) : style_(style), redraws_(!style.virtual_time && terminal_can_redraw()) {}
+ProgressDisplay::ProgressDisplay(bool quiet) : quiet_(quiet), redraws_(terminal_can_redraw()) {}
 
 ProgressDisplay::~ProgressDisplay() { erase_line(); }
 
 void ProgressDisplay::show(const run::Progress& progress) {
-  if (style_.quiet) return;
-  if (redraws_) {
-    std::cerr << erase_code + printable(progress_line(progress, style_.simulated), terminal_columns() - 4);
+  if (quiet_) return;
+  if (redraws_ && !progress.virtual_time) {
+    std::cerr << erase_code + printable(progress_line(progress), terminal_columns() - 4);
     line_drawn_ = true;
     return;
   }
   const bool same_phase = listed_ && listed_->phase == progress.phase && listed_->window == progress.window &&
                           listed_->level == progress.level;
-  if (same_phase && (style_.virtual_time || progress.time_s < listed_->time_s + plain_line_every_s)) return;
-  print_note(printable(progress_line(progress, style_.simulated)));
+  if (same_phase && (progress.virtual_time || progress.time_s < listed_->time_s + plain_line_every_s)) return;
+  print_note(printable(progress_line(progress)));
   listed_ = progress;
 }
 

@@ -10,13 +10,7 @@ namespace tokwatt::cli {
 /// Progress on standard error: one line that is redrawn on a terminal, and plain lines elsewhere.
 class ProgressDisplay {
  public:
-  struct Style {
-    bool quiet = false;
-    bool simulated = false;
-    bool virtual_time = false;  ///< too fast to watch, so only the phases are listed
-  };
-
-  explicit ProgressDisplay(Style style);
+  explicit ProgressDisplay(bool quiet);
   ProgressDisplay(const ProgressDisplay&) = delete;
   ProgressDisplay& operator=(const ProgressDisplay&) = delete;
   ~ProgressDisplay();
@@ -28,7 +22,7 @@ class ProgressDisplay {
  private:
   void erase_line();
 
-  Style style_;
+  bool quiet_;
   bool redraws_;
   std::optional<run::Progress> listed_;
   bool line_drawn_ = false;

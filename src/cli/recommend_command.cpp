@@ -2,11 +2,12 @@
 
 #include "base/format.hpp"
 #include "base/json.hpp"
+#include "calibrate/planner_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/plan_options.hpp"
-#include "cli/targets.hpp"
 #include "planner/api/recommend_json.hpp"
+#include "run/targets.hpp"
 #include "text/recommend_text.hpp"
 
 namespace tokwatt::cli {
@@ -23,7 +24,7 @@ struct RecommendOptions {
 };
 
 planner::Goal goal_of(const RecommendOptions& options) {
-  const Targets targets = targets_from(options.goodput, options.attainment);
+  const Targets targets = run::targets_from(options.goodput, options.attainment);
   const bool bare_percent = parse_number(options.headroom) >= 1;
   planner::Goal goal{.limits = planner::LatencyLimits{targets.ttft_ms, targets.tpot_ms, targets.e2e_ms}.scaled(1e-3),
                      .attainment = targets.attainment,
@@ -48,7 +49,7 @@ planner::Goal goal_of(const RecommendOptions& options) {
 /// Whether any deployment meets the targets.
 bool run_recommend(const RecommendOptions& options) {
   const planner::Goal goal = goal_of(options);
-  const planner::Inputs inputs = load_inputs(options.request);
+  const planner::Inputs inputs = calibrate::load_inputs(options.request);
   const planner::Recommendation result = planner::recommend(inputs, goal);
   if (options.json) {
     print_json(planner::recommend_json(inputs, goal, result), result.warnings);

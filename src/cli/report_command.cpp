@@ -1,7 +1,9 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "cli/report_files.hpp"
+#include "cli/result_files.hpp"
+#include "cli/results.hpp"
 #include "cli/source_options.hpp"
+#include "report/run_report.hpp"
 
 namespace tokwatt::cli {
 namespace {
@@ -12,14 +14,14 @@ struct ReportOptions {
   std::string study = "registered";
   bool markdown = false;
   bool json = false;
-  PredictionOptions predicting;
+  calibrate::PredictionOptions predicting;
   SourceOptions reading;
 };
 
-std::optional<report::Studies> studies_of(const std::vector<const recording::Recording*>& recordings,
+std::optional<study::Findings> studies_of(const std::vector<const recording::Recording*>& recordings,
                                           const std::string& study) {
   if (study == "registered") return std::nullopt;
-  report::Studies studies;
+  study::Findings studies;
   if (study == "window") studies.window = analysis::study_window(recordings);
   if (study == "thermal") studies.thermal = analysis::study_thermal(recordings);
   return studies;
@@ -37,7 +39,7 @@ Exit run_report(const ReportOptions& options) {
     for (const Warning& warning : recordings.back()->warnings()) warnings.push_back(warning);
   }
   const report::Document document =
-      report_on(options.sources, recordings, studies_of(recordings, options.study), options.predicting);
+      report::report_on(options.sources, recordings, studies_of(recordings, options.study), options.predicting);
   if (options.markdown) print_text(report::markdown_of(document), warnings);
   if (options.markdown && !options.out) return Exit::done;
   const std::string file = options.out.value_or("report.html");
@@ -58,7 +60,7 @@ void add_report_command(Command& root) {
       .choice("--study", options->study, {"registered", "none", "window", "thermal"},
               "Report on the sources as this study")
       .flag("--json", options->json, "Print the file's name as JSON");
-  options->predicting.add_to(command);
+  add_prediction_flags(command, options->predicting);
   options->reading.add_to(command);
   command.action([options] { return run_report(*options); });
 }

@@ -12,20 +12,27 @@
 
 namespace tokwatt::cli {
 
-Json result_document(const analysis::RunResult& result, const PredictionOptions& predicting) {
+Json result_document(const analysis::RunResult& result, const calibrate::PredictionOptions& predicting) {
   Json json = report::result_json(result);
-  json["prediction"] = report::prediction_json(result, predict_run(result, predicting));
+  json["prediction"] = report::prediction_json(result, calibrate::predict_run(result, predicting));
   return json;
 }
 
-Exit print_result(const analysis::RunResult& result, bool json, const PredictionOptions& predicting) {
+Exit print_result(const analysis::RunResult& result, bool json, const calibrate::PredictionOptions& predicting) {
   if (json) {
     print_json(result_document(result, predicting), result.warnings);
   } else {
-    print_text(text::result_text(result) + text::prediction_text(result, predict_run(result, predicting)),
+    print_text(text::result_text(result) + text::prediction_text(result, calibrate::predict_run(result, predicting)),
                result.warnings);
   }
   return result.valid() ? Exit::done : Exit::not_valid;
+}
+
+void add_prediction_flags(Command& command, calibrate::PredictionOptions& options) {
+  command
+      .repeated("--deployment", options.deployment, "What served, to show a prediction beside it: model=ID,gpu=ID,tp=2")
+      .option("--constants", options.constants,
+              "Predict with these: default, reference, or a file that `calibrate` wrote");
 }
 
 void SpanOptions::add_to(Command& command) {

@@ -4,15 +4,19 @@
 
 #include "analysis/result.hpp"
 #include "base/json_fwd.hpp"
-#include "cli/run_prediction.hpp"
+#include "calibrate/prediction.hpp"
+#include "cli/command.hpp"
 
 namespace tokwatt::cli {
 
 /// Prints the result as `measure` and `analyze` do, and gives their exit status.
-Exit print_result(const analysis::RunResult& result, bool json, const PredictionOptions& predicting = {});
+Exit print_result(const analysis::RunResult& result, bool json, const calibrate::PredictionOptions& predicting = {});
 
 /// What it prints as JSON, and what result.json holds.
-Json result_document(const analysis::RunResult& result, const PredictionOptions& predicting = {});
+Json result_document(const analysis::RunResult& result, const calibrate::PredictionOptions& predicting = {});
+
+/// --deployment and --constants.
+void add_prediction_flags(Command& command, calibrate::PredictionOptions& options);
 
 /// --from and --to.
 struct SpanOptions {

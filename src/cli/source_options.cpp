@@ -14,7 +14,7 @@ void SourceOptions::add_to(Command& command) {
 }
 
 recording::ImportOptions SourceOptions::import_options() const {
-  recording::ImportOptions options{.gpus = gpus.empty() ? gpus : comma_separated(joined(gpus, ","))};
+  recording::ImportOptions options{.gpus = comma_separated(gpus)};
   if (nvidia_smi || clock_offset || nvidia_smi_columns) {
     options.nvidia_smi = {.path = nvidia_smi.value_or(""), .clock_offset = clock_offset.value_or("")};
     if (nvidia_smi_columns) options.nvidia_smi->columns = comma_separated(*nvidia_smi_columns);

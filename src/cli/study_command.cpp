@@ -3,13 +3,15 @@
 
 #include "base/format.hpp"
 #include "base/json.hpp"
+#include "base/shell.hpp"
 #include "cli/commands.hpp"
-#include "cli/defaults_file.hpp"
 #include "cli/output.hpp"
-#include "cli/report_files.hpp"
+#include "cli/result_files.hpp"
 #include "cli/results.hpp"
 #include "cli/source_options.hpp"
+#include "report/run_report.hpp"
 #include "report/study_json.hpp"
+#include "run/defaults_file.hpp"
 #include "text/study_text.hpp"
 
 namespace tokwatt::cli {
@@ -50,16 +52,16 @@ std::vector<double> grid_from(const std::string& text) {
 
 Exit finish(const StudyOptions& options, const analysis::Disclosure& disclosure, const analysis::Defaults& defaults,
             const Json& json, const std::string& text) {
-  if (options.defaults_out) merge_defaults(*options.defaults_out, defaults);
+  if (options.defaults_out) run::merge_defaults(*options.defaults_out, defaults);
   if (options.json) {
     print_json(json, disclosure.warnings);
   } else {
     print_text(text, disclosure.warnings);
   }
   if (options.defaults_out) {
-    print_note(disclosure.valid
-                   ? formatted("Use these defaults with: tokwatt measure --defaults {}", *options.defaults_out)
-                   : formatted("warning: {} rests on levels that are not valid.", *options.defaults_out));
+    print_note(disclosure.valid ? formatted("Use these defaults with: {}",
+                                            command_line({"tokwatt", "measure", "--defaults", *options.defaults_out}))
+                                : formatted("warning: {} rests on levels that are not valid.", *options.defaults_out));
   }
   return disclosure.valid ? Exit::done : Exit::not_valid;
 }
@@ -72,7 +74,7 @@ Exit run_window_study(const StudyOptions& options) {
   const Sources sources(options);
   const analysis::WindowStudy study = study_window(sources.recordings, rules, span);
   if (options.report)
-    write_report(*options.report, report_on(options.sources, sources.recordings, {{.window = study}}));
+    write_report(*options.report, report::report_on(options.sources, sources.recordings, {{.window = study}}));
   return finish(options, study.disclosure, study.defaults(), report::window_study_json(study),
                 text::window_study_text(study));
 }
@@ -84,7 +86,7 @@ Exit run_thermal_study(const StudyOptions& options) {
   const Sources sources(options);
   const analysis::ThermalStudy study = study_thermal(sources.recordings, rules);
   if (options.report)
-    write_report(*options.report, report_on(options.sources, sources.recordings, {{.thermal = study}}));
+    write_report(*options.report, report::report_on(options.sources, sources.recordings, {{.thermal = study}}));
   return finish(options, study.disclosure, study.defaults(), report::thermal_study_json(study),
                 text::thermal_study_text(study));
 }

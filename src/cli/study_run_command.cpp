@@ -1,16 +1,16 @@
+#include "analysis/run.hpp"
+#include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
+#include "base/shell.hpp"
 #include "cli/commands.hpp"
-#include "cli/interrupts.hpp"
-#include "cli/measure_plan.hpp"
 #include "cli/output.hpp"
-#include "cli/run_description.hpp"
-#include "cli/run_folder.hpp"
-#include "cli/study_cells.hpp"
-#include "cli/study_conclusion.hpp"
-#include "net/fetch.hpp"
-#include "net/http_transport.hpp"
-#include "report/result_json.hpp"
+#include "cli/result_files.hpp"
+#include "cli/run_options.hpp"
+#include "report/protocol_json.hpp"
+#include "run/defaults_file.hpp"
+#include "study/capture.hpp"
+#include "text/protocol_text.hpp"
 
 namespace tokwatt::cli {
 namespace {
@@ -19,135 +19,51 @@ struct StudyRunOptions {
   std::string protocol_file;
   bool dry_run = false;
   std::vector<std::string> deviations;
-  MeasureOptions measure;
+  RunOptions run;
 };
 
-Exit print_dry_run(const StudyProtocol& protocol, const std::vector<StudyBlock>& blocks, bool json) {
-  std::vector<run::LevelSpec> cells;
-  double idle_s = 0;
-  Json rows = Json::array();
-  std::string table;
-  for (const StudyBlock& block : blocks) {
-    for (const run::LevelSpec& cell : block.cells) {
-      if (cell.arm != Arm::warm || &cell == block.cells.data()) idle_s += block.options.idle_s;
-      cells.push_back(cell);
-      const Level level{.traffic = {.rate = cell.load.rate, .concurrency = cell.load.concurrency}, .label = cell.label};
-      rows.push_back({{"server", cell.label.empty() ? Json() : Json(cell.label)},
-                      {"repeat", block.repeat + 1},
-                      {"arm", report::arm_name(cell.arm)},
-                      {"rate", cell.load.rate},
-                      {"concurrency", cell.load.concurrency},
-                      {"plan", plan_json(cell)}});
-      table +=
-          formatted("{:>4}  {:>6}  {:<6}  {:<40}  {}\n", cells.size(), block.repeat + 1, report::arm_name(cell.arm),
-                    printable(analysis::level_name(level), 40), time_needed_text({cell}, 0));
-    }
-  }
-  const run::TimeNeeded needed = run::time_needed(cells).value();
-  if (json) {
-    print_json({{"protocol", protocol_json(protocol)},
-                {"cells", rows},
-                {"gpu_time_s", needed.least_s + idle_s},
-                {"gpu_time_at_most_s", needed.most_s + idle_s}});
-    return Exit::done;
-  }
-  print_text(formatted("{}\n{:>4}  {:>6}  {:<6}  {:<40}  {}\n{}\nGPU time: {}, and the drains and server starts.\n{}",
-                       protocol_text(protocol), "cell", "repeat", "arm", "load", "time", table,
-                       time_needed_text(cells, idle_s),
-                       protocol.shuffle ? "The order is drawn from the seed; pass --seed to fix it.\n" : ""));
+Exit print_dry_run(const study::Protocol& protocol, const RunOptions& options) {
+  const std::uint64_t seed = run::overlaid(protocol.measure, options.patch).seed.value_or(0);
+  const std::vector<study::Block> blocks = study::blocks_of(protocol, options.patch, seed);
+  options.json ? print_json(report::dry_run_json(protocol, blocks)) : print_text(text::dry_run_text(protocol, blocks));
   return Exit::done;
 }
 
-void note_deviations(RunFolder& folder, const StudyProtocol& protocol, const StudyRunOptions& options) {
-  if (folder.resumed()) {
-    const std::optional<StudyProtocol> registered = registered_protocol(*folder.resumed());
-    if (!registered) throw InputError("this run is no study. Resume it with `tokwatt measure`.");
-    for (const std::string& change :
-         differences(Json::parse(registered->registered_json), Json::parse(protocol.registered_json))) {
-      folder.note_deviation("protocol_changed", formatted("The protocol changed after it was registered: {}.", change));
-    }
-  }
-  const Json typed = storable_flags(options.measure.flags);
-  for (const auto& [name, values] : typed.items()) {
-    const auto registered = protocol.measure.find(name);
-    const bool left_open = registered == protocol.measure.end();
-    if (is_site_flag(name) || (left_open ? name == "--model" || name == "--seed" : Json(registered->second) == values))
-      continue;
-    folder.note_deviation(
-        "flag_override",
-        formatted("The command line overrode the protocol: {} {}", name,
-                  joined(values.is_null() ? std::vector<std::string>() : values.get<std::vector<std::string>>(), " ")));
-  }
-  for (const std::vector<std::string>* declared : {&protocol.deviations, &options.deviations}) {
-    for (const std::string& text : *declared) folder.note_deviation("user_deviation", text);
-  }
+void save_defaults(const std::filesystem::path& file, const analysis::Defaults& defaults, bool quiet) {
+  std::filesystem::remove(file);  // an earlier conclusion of this run may have derived more than this one
+  run::merge_defaults(file, defaults);
+  if (!quiet) print_note("To use its defaults: " + command_line({"tokwatt", "measure", "--defaults", file.string()}));
 }
 
-run::ServerProcess::Watch watch_of(const load::Endpoint& endpoint) {
-  const auto ask = [endpoint] {
-    const SteadyClock clock;
-    net::HttpTransport transport(endpoint.url, clock);
-    return net::fetch(transport, endpoint.get("/v1/models"), 5, std::size_t{1} << 24);
-  };
-  return {.listening =
-              [ask] {
-                const net::Fetched answer = ask();
-                return !answer.failure || answer.failure->kind != net::Failure::Kind::unreachable;
-              },
-          // A server that is still loading says 503. A refusal such as 401 is for the probe to explain.
-          .ready =
-              [ask] {
-                const net::Fetched answer = ask();
-                return !answer.failure && answer.status < 500;
-              },
-          .interrupted = [] { return Interrupts::count() > 0; }};
+/// Prints the conclusion, and leaves it in the folder with any defaults derived.
+Exit print_conclusion(const std::filesystem::path& folder, const study::Protocol& protocol, const RunOptions& options) {
+  const auto recording = recording::open_recording(folder);
+  const analysis::RunResult result = analysis::analyze_recording(*recording);
+  if (!save_outputs(folder, result, options.quiet)) return Exit::could_not_run;
+
+  const study::Conclusion conclusion = study::conclude(*recording, result, protocol);
+  const std::string registered_sha256 = study::registered_protocol(result.info).value().sha256;
+  const Json json = report::conclusion_json(protocol, registered_sha256, conclusion.findings);
+  const std::vector<Warning>& warnings = conclusion.disclosure.warnings;
+  options.json ? print_json(json, warnings)
+               : print_text(text::conclusion_text(protocol, registered_sha256, conclusion.findings), warnings);
+  write_file(folder / "study.json", json_text(json_document(json, warnings)) + "\n");
+  if (conclusion.defaults) save_defaults(folder / "defaults.json", *conclusion.defaults, options.quiet);
+  return conclusion.disclosure.valid ? Exit::done : Exit::not_valid;
 }
 
-void measure_block(RunFolder& folder, const StudyBlock& block) {
-  const Interrupts interrupts;
-  std::optional<run::ServerProcess> server;
-  if (block.server.commands && !block.options.demo) {
-    if (!block.options.quiet) print_note(formatted("Starting the server {}", printable(block.server.name)));
-    server.emplace(*block.server.commands, watch_of(endpoint_from(block.options.load)));
-  }
-  folder.measure(block.options, {}, [&](run::Sweep& sweep, run::LevelRunner& protocol) {
-    for (const run::LevelSpec& cell : block.cells) sweep.take(protocol, cell);
-  });
-}
-
-Exit run_study(StudyRunOptions options) {
-  const StudyProtocol protocol = read_study_protocol(options.protocol_file);
-  Flags& typed = options.measure.flags;
-  for (const char* own : {"--dry-run", "--deviation"}) typed.erase(own);
-  MeasureOptions whole_study = parse_measure_flags(overlaid(protocol.measure, typed));
-  if (options.dry_run) {
-    return print_dry_run(protocol, study_blocks(protocol, typed, whole_study.seed.value_or(0)), whole_study.json);
-  }
-
-  RunFolder folder(whole_study);
-  if (folder.resumed() && folder.resumed()->protocol_json != "{}") typed = flags_to_resume(*folder.resumed(), typed);
-  const std::vector<StudyBlock> blocks = study_blocks(protocol, typed, folder.seed());
-  note_deviations(folder, protocol, options);
-  std::size_t cells = 0;
-  for (const StudyBlock& block : blocks) {
-    check_description(block.options);
-    cells += block.cells.size();
-  }
-  folder.expect_levels(cells);
-  folder.register_as(typed, formatted(R"({{"sha256":"{}","protocol":{}}})", protocol.sha256, protocol.registered_json));
-  if (!whole_study.quiet) print_note(formatted("Recording to {}", folder.path().string()));
-  const Exit recording_status = folder.record([&] {
-    for (const StudyBlock& block : blocks) {
-      if (!folder.finished(block.cells)) measure_block(folder, block);
-    }
+Exit run_study(const StudyRunOptions& options) {
+  const study::Protocol protocol = study::read_protocol(options.protocol_file);
+  if (options.dry_run) return print_dry_run(protocol, options.run);
+  const run::Recorded recorded = watched(options.run.quiet, [&](const run::Observer& observer) {
+    return study::capture(protocol, options.run.patch, options.deviations, options.run.destination, observer);
   });
   try {
-    const Exit result_status = conclude_study(folder.path(), protocol, blocks.front().options);
-    return recording_status == Exit::done ? result_status : recording_status;
+    return exit_of(recorded.stop, print_conclusion(recorded.folder, protocol, options.run));
   } catch (const InputError& error) {
-    if (recording_status == Exit::done) throw;
+    if (recorded.stop == run::Stop::finished) throw;
     print_note(formatted("Too little was measured to conclude: {}", error.what()));
-    return recording_status;
+    return exit_of(recorded.stop, Exit::not_valid);
   }
 }
 
@@ -160,11 +76,8 @@ void add_study_run_command(Command& study) {
       .required()
       .flag("--dry-run", options->dry_run, "Print the cells and the GPU time, and measure nothing")
       .repeated("--deviation", options->deviations, "A departure from the protocol, to be disclosed; repeatable");
-  options->measure.add_to(command);
-  command.action([options, command] {
-    options->measure.flags = command.typed();
-    return run_study(*options);
-  });
+  options->run.add_to(command);
+  command.action([options] { return run_study(*options); });
 }
 
 }  // namespace tokwatt::cli

@@ -45,11 +45,7 @@ void VllmResultFiles::add_to(Command& command) {
       .option("--metric-percentiles", percentiles_, "Which percentiles of them");
 }
 
-void VllmResultFiles::take_flags(Flags& typed) {
-  for (const char* flag : {"--save-result", "--append-result", "--save-detailed", "--result-dir", "--result-filename",
-                           "--label", "--metadata", "--percentile-metrics", "--metric-percentiles"}) {
-    typed.erase(flag);
-  }
+void VllmResultFiles::check() {
   choices_.metrics = comma_separated(metrics_);
   for (const std::string& metric : choices_.metrics) {
     if (metric != "ttft" && metric != "tpot" && metric != "itl" && metric != "e2el") {

@@ -11,8 +11,8 @@ namespace tokwatt::cli {
 class VllmResultFiles {
  public:
   void add_to(Command& command);
-  /// Throws InputError for a bad value. Takes these flags out of `typed`, since they are no part of the run.
-  void take_flags(Flags& typed);
+  /// Throws InputError for a bad value. Call it before `save`.
+  void check();
   /// One result for each level, if any was asked for.
   void save(const recording::Recording& recording, const analysis::RunResult& result, bool quiet) const;
 

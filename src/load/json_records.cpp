@@ -1,6 +1,5 @@
 #include "load/json_records.hpp"
 
-#include <cmath>
 #include <istream>
 
 #include "base/files.hpp"
@@ -33,24 +32,25 @@ bool JsonRecords::is_json() {
   return is_one_of(input_->sgetc(), "[{");
 }
 
-bool JsonRecords::next(Json& record) {
+JsonNode JsonRecords::next() {
   int brackets = 0;
   // 0x1A is the end-of-file mark of Windows's copy command.
   while (is_one_of(input_->sgetc(), "\xEF\xBB\xBF \t\r\n[],\x1A") && brackets <= max_json_depth)
     brackets += take() == '[' ? 1 : 0;
   record_line_ = line_;
   if (brackets > max_json_depth) fail(formatted("the text nests deeper than {} levels", max_json_depth));
-  if (input_->sgetc() == EOF) return false;
+  if (input_->sgetc() == EOF) return {};
   if (input_->sgetc() != '{')
     fail("this is not a JSON object. The file should hold an array of them, or one to a line");
   if (!take_object()) {
     if (line_ > record_line_ + 1 && text_.find("\n{") != std::string::npos) fail("this object is never closed");
     warnings_->push_back(
         {"cut_off", formatted("{}, line {}: the last record is cut off, and is left out.", origin_, record_line_)});
-    return false;
+    return {};
   }
-  record = parse_json(text_, formatted("{}, line {}: the record", origin_, record_line_));
-  return true;
+  source_ = {formatted("{}, line {}", origin_, record_line_), &record_};
+  record_ = parse_json(text_, source_.name + ": the record");
+  return JsonNode::root_of(source_);
 }
 
 bool JsonRecords::take_object() {
@@ -69,26 +69,6 @@ bool JsonRecords::take_object() {
     if (!in_string && byte == '}' && --depth == 0) return true;
   }
   return false;
-}
-
-const Json* JsonRecords::field(const Json& record, std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    if (const auto found = record.find(name); found != record.end() && !found->is_null()) return &*found;
-  }
-  return nullptr;
-}
-
-std::optional<int> JsonRecords::tokens(const Json& record, std::initializer_list<const char*> names) const {
-  const Json* value = field(record, names);
-  if (value == nullptr) return std::nullopt;
-  const double count = value->is_number()   ? value->get<double>()
-                       : value->is_string() ? parse_number(value->get<std::string>()).value_or(-1)
-                                            : -1;
-  if (count < 0 || count > workload::max_length_tokens || count != std::floor(count)) {
-    fail(formatted("{} is {}, not a whole number from 0 to {}", *names.begin(), printable(json_text(*value, -1), 40),
-                   workload::max_length_tokens));
-  }
-  return static_cast<int>(count);
 }
 
 void JsonRecords::fail(std::string_view cause) const {

@@ -1,15 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <iosfwd>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/error.hpp"
-#include "base/json_fwd.hpp"
+#include "base/json.hpp"
+#include "base/json_node.hpp"
 
 namespace tokwatt::load {
 
@@ -20,16 +19,11 @@ class JsonRecords {
 
   /// Whether the text begins as JSON does. Takes only a byte order mark and white space.
   bool is_json();
-  /// False at the end. A last record that was cut off is left out, with a warning.
-  bool next(Json& record);
-
-  /// The first of `names` that the record has and that is not null.
-  static const Json* field(const Json& record, std::initializer_list<const char*> names);
-  [[nodiscard]] std::optional<int> tokens(const Json& record, std::initializer_list<const char*> names) const;
-  /// "ORIGIN, line N: " and then `cause`.
-  [[noreturn]] void fail(std::string_view cause) const;
+  /// Empty at the end, and good until the next call. A last record that was cut off is left out, with a warning.
+  JsonNode next();
 
  private:
+  [[noreturn]] void fail(std::string_view cause) const;
   int take();
   bool take_object();
 
@@ -37,6 +31,8 @@ class JsonRecords {
   std::string origin_;
   std::vector<Warning>* warnings_;
   std::string text_;
+  Json record_;
+  JsonSource source_;
   std::size_t bytes_taken_ = 0;
   std::int64_t line_ = 1;
   std::int64_t record_line_ = 1;

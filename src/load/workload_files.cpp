@@ -7,6 +7,7 @@
 
 #include "base/format.hpp"
 #include "base/json.hpp"
+#include "base/values.hpp"
 #include "load/context_fit.hpp"
 #include "load/json_records.hpp"
 #include "recording/table.hpp"
@@ -22,77 +23,80 @@ std::string too_many() {
 }
 
 /// The inside of the JSON string; empty for anything else.
-std::string inside(const Json* text) {
-  if (text == nullptr || !text->is_string()) return {};
-  const std::string quoted = json_text(*text, -1);
+std::string inside(const JsonNode& text) {
+  if (!text || !text.json()->is_string()) return {};
+  const std::string quoted = json_text(*text.json(), -1);
   return quoted.substr(1, quoted.size() - 2);
 }
 
+std::optional<int> tokens_in(const JsonNode& count) {
+  return count ? std::optional(count.as(whole_number_for, Range{0, workload::max_length_tokens})) : std::nullopt;
+}
+
 /// The first question and the size of its answer.
-workload::DatasetPrompt from_conversation(const Json& turns) {
-  const auto said = [](const Json& turn) { return JsonRecords::field(turn, {"value", "content"}); };
-  const auto asks = [](const Json& turn) {
-    const std::string speaker = inside(JsonRecords::field(turn, {"from", "role"}));
+workload::DatasetPrompt from_conversation(const std::vector<JsonNode>& turns) {
+  const auto said = [](const JsonNode& turn) { return inside(turn.first_of({"value", "content"})); };
+  const auto asks = [](const JsonNode& turn) {
+    const std::string speaker = turn.first_of({"from", "role"}).text();
     return speaker.empty() || strcasestr(speaker.c_str(), "human") != nullptr ||
            strcasestr(speaker.c_str(), "user") != nullptr;
   };
   const auto question = std::find_if(turns.begin(), turns.end(), asks);
   if (turns.end() - question < 2) return {};
-  const auto answer_bytes = static_cast<int>(inside(said(*(question + 1))).size());
+  const auto answer_bytes = static_cast<int>(said(*(question + 1)).size());
   if (answer_bytes == 0) return {};
-  return {.text = inside(said(*question)),
+  return {.text = said(*question),
           .output_tokens = static_cast<int>(std::ceil(answer_bytes / usual_bytes_per_token)),
           .answer_bytes = answer_bytes};
 }
 
-workload::DatasetPrompt from_messages(const Json& messages, const JsonRecords& records) {
-  workload::DatasetPrompt prompt{.text = inside(JsonRecords::field(messages.front(), {"content"})),
-                                 .role = inside(JsonRecords::field(messages.front(), {"role"}))};
+workload::DatasetPrompt from_messages(const std::vector<JsonNode>& messages) {
+  const JsonNode& first = messages.front();
+  workload::DatasetPrompt prompt{.text = inside(first["content"]), .role = inside(first["role"])};
   if (prompt.text.empty() || prompt.role.empty())
-    records.fail("the first message needs a role, and text as its content");
+    first.refuse("the first message needs a role, and text as its content.");
   for (auto later = messages.begin() + 1; later != messages.end(); ++later)
-    prompt.messages += "," + json_text(*later, -1);
+    prompt.messages += "," + json_text(*later->json(), -1);
   return prompt;
 }
 
-workload::DatasetPrompt prompt_in(const Json& record, const JsonRecords& records) {
-  const Json* turns = JsonRecords::field(record, {"conversations", "conversation"});
-  if (turns != nullptr && turns->is_array()) return from_conversation(*turns);
-  const Json* messages = JsonRecords::field(record, {"messages"});
-  const Json* text = JsonRecords::field(record, {"prompt", "text", "text_input"});
+workload::DatasetPrompt prompt_in(const JsonNode& record) {
+  const JsonNode turns = record.first_of({"conversations", "conversation"});
+  if (turns.is_list()) return from_conversation(turns.children());
+  const JsonNode messages = record["messages"];
+  const JsonNode text = record.first_of({"prompt", "text", "text_input"});
   workload::DatasetPrompt prompt;
-  if (messages != nullptr && messages->is_array() && !messages->empty()) {
-    prompt = from_messages(*messages, records);
-  } else if (text != nullptr && text->is_string()) {
+  if (messages.is_list() && !messages.json()->empty()) {
+    prompt = from_messages(messages.children());
+  } else if (text.string()) {
     prompt.text = inside(text);
   } else {
-    records.fail("the record has no `prompt` string, `messages` list or `conversations` list");
+    record.refuse("the record has no `prompt` string, `messages` list or `conversations` list.");
   }
-  prompt.output_tokens = records.tokens(record, {"output_tokens", "output_len", "output_length", "max_tokens"});
+  prompt.output_tokens = tokens_in(record.first_of({"output_tokens", "output_len", "output_length", "max_tokens"}));
   return prompt.output_tokens == 0 ? workload::DatasetPrompt{} : prompt;
+}
+
+std::int64_t block_id(const JsonNode& block) {
+  const double id = block.number().value_or(0.5);
+  if (!block.json()->is_number_integer() && (id != std::floor(id) || std::abs(id) > 0x1p53))
+    block.refuse("`hash_ids` must be a list of whole numbers.");
+  return block.json()->get<std::int64_t>();
 }
 
 std::vector<workload::TraceEntry> read_mooncake(JsonRecords& records) {
   std::vector<workload::TraceEntry> trace;
-  for (Json record; records.next(record);) {
-    const Json* time_ms = JsonRecords::field(record, {"timestamp"});
-    const std::optional<int> input = records.tokens(record, {"input_length"});
-    const std::optional<int> output = records.tokens(record, {"output_length"});
-    if (time_ms == nullptr || !time_ms->is_number() || !input || !output) {
-      records.fail("a Mooncake record needs the numbers `timestamp`, `input_length` and `output_length`");
+  while (const JsonNode record = records.next()) {
+    const std::optional<double> time_ms = record["timestamp"].number();
+    const std::optional<int> input = tokens_in(record["input_length"]);
+    const std::optional<int> output = tokens_in(record["output_length"]);
+    if (!time_ms || !input || !output) {
+      record.refuse("a Mooncake record needs the numbers `timestamp`, `input_length` and `output_length`.");
     }
-    if (trace.size() == max_file_requests) records.fail(too_many());
-    workload::TraceEntry& entry =
-        trace.emplace_back(workload::TraceEntry{time_ms->get<double>() / 1000, *input, *output});
-    if (std::abs(entry.time_s) > max_trace_time_s) records.fail("`timestamp` is too large for milliseconds");
-    const Json* blocks = JsonRecords::field(record, {"hash_ids"});
-    if (blocks == nullptr) continue;
-    for (const Json& block : *blocks) {
-      const double id = block.is_number() ? block.get<double>() : 0.5;
-      if (!block.is_number_integer() && (id != std::floor(id) || std::abs(id) > 0x1p53))
-        records.fail("`hash_ids` must be a list of whole numbers");
-      entry.blocks.push_back(block.get<std::int64_t>());
-    }
+    if (trace.size() == max_file_requests) record.refuse(too_many() + ".");
+    workload::TraceEntry& entry = trace.emplace_back(workload::TraceEntry{*time_ms / 1000, *input, *output});
+    if (std::abs(entry.time_s) > max_trace_time_s) record.refuse("`timestamp` is too large for milliseconds.");
+    for (const JsonNode& block : record["hash_ids"].items()) entry.blocks.push_back(block_id(block));
   }
   return trace;
 }
@@ -136,9 +140,9 @@ std::vector<workload::DatasetPrompt> read_dataset(std::istream& input, const std
                                                   std::vector<Warning>& warnings) {
   JsonRecords records(input, origin, warnings);
   std::vector<workload::DatasetPrompt> dataset;
-  for (Json record; records.next(record);) {
-    if (dataset.size() == max_file_requests) records.fail(too_many());
-    dataset.push_back(prompt_in(record, records));
+  while (const JsonNode record = records.next()) {
+    if (dataset.size() == max_file_requests) record.refuse(too_many() + ".");
+    dataset.push_back(prompt_in(record));
   }
   leave_out(
       dataset, [](const workload::DatasetPrompt& prompt) { return prompt.text.empty(); }, "have no prompt or no answer",

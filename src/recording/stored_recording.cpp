@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "base/format.hpp"
+#include "recording/segments.hpp"
 
 namespace tokwatt::recording {
 namespace {
@@ -50,6 +51,7 @@ StoredRecording::StoredRecording(Store store, Outline outline, std::vector<Warni
   for (const ProcessEvent& process : outline_.processes) {
     expect(process.device < std::ssize(outline_.info.devices), "a process is on a device that is not listed");
   }
+  complete_segments(outline_);
   sort_by_time(outline_.events);
   sort_by_time(outline_.processes);
 }
@@ -90,6 +92,11 @@ std::vector<DeviceTrace> StoredRecording::read_devices(const Level& level, Span 
   std::vector<DeviceTrace> traces;
   traces.reserve(outline_.info.devices.size());
   for (const Device& device : outline_.info.devices) traces.push_back({.device = device});
+  const std::vector<Device> at_the_time = segment_for(outline_.info, level).devices;
+  for (std::size_t at = 0; at < std::min(traces.size(), at_the_time.size()); ++at) {
+    traces[at].device.power_limit_w = at_the_time[at].power_limit_w;
+    traces[at].device.driver = at_the_time[at].driver;
+  }
   if (const std::optional<Span> idle = level.idle) {
     each_sample({minute_of(idle->from_s), minute_of(idle->to_s)}, [&](const DeviceSample& record) {
       if (idle->holds(record.sample.time_s)) traces[record.device].idle.push_back(record.sample);

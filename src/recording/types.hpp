@@ -146,7 +146,7 @@ enum class Ending { open, windows, precision, ceiling, requests, interrupted, er
 struct Level {
   int index = 0;    ///< position in the recording; a level redone after a resume gets a new one
   int step = 0;     ///< position in the sweep or the protocol
-  int segment = 0;  ///< how many resumes came before it
+  int segment = 0;  ///< position in RunInfo::segments
   Traffic traffic;
   Arm arm = Arm::warm;
   std::string label;  ///< a protocol's name for the server settings or the cell; "search" for a trial of --rate auto
@@ -174,6 +174,20 @@ struct Targets {
   [[nodiscard]] bool any() const { return ttft_ms || tpot_ms || e2e_ms; }
 };
 
+/// One start of one server. A study has one for each server and repeat, and every resume begins another.
+struct Segment {
+  std::string server_name;  ///< a protocol's name for it; empty outside a study
+  std::string url;          ///< without credentials or query
+  std::string model;
+  std::optional<std::string> server_version;
+  std::string tokwatt_version;
+  std::string host;
+  std::vector<Device> devices;  ///< as RunInfo::devices, with the drivers and power limits of the time
+  std::string settings_in_force_json = "{}";
+  std::string deployment_json = "{}";
+};
+
+/// A field that Segment has too describes the first segment.
 struct RunInfo {
   bool simulated = false;
   std::optional<std::uint64_t> seed;
@@ -195,6 +209,7 @@ struct RunInfo {
   std::string settings_in_force_json = "{}";
   std::string deployment_json = "{}";  ///< the user's description, in the flags of `plan`: {"model": ..., "gpu": ...}
   std::string protocol_json = "{}";    ///< a registered study: {"sha256": ..., "protocol": ...}
+  std::vector<Segment> segments;
 };
 
 struct DeviceTrace {

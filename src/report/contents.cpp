@@ -11,7 +11,7 @@
 namespace tokwatt::report {
 namespace {
 
-std::string title_of(const Runs& runs, const Studies& studies) {
+std::string title_of(const Runs& runs, const study::Findings& studies) {
   if (studies.window && studies.thermal) return "Window and thermal studies";
   if (studies.window) return "Window study";
   if (studies.thermal) return "Thermal study";
@@ -68,7 +68,7 @@ Cell level_cell(const Runs& runs, const ReportedRun& run, const Level& level) {
   return text_cell((runs.size() > 1 ? run.name + ", " : "") + (needs_arm ? cell_name(level) : name));
 }
 
-Document compose_report(const Runs& runs, const Studies& studies) {
+Document compose_report(const Runs& runs, const study::Findings& studies) {
   const auto simulated =
       std::count_if(runs.begin(), runs.end(), [](const ReportedRun& run) { return run.result.info.simulated; });
   Section verdicts{"Verdict"};

@@ -19,11 +19,11 @@ struct Pair {
   }
 };
 
-std::array<Pair, 5> pairs_of(const analysis::LevelResult& level, const PredictedLevel& predicted);
+std::array<Pair, 5> pairs_of(const analysis::LevelResult& level, const calibrate::PredictedLevel& predicted);
 
 /// How near TPOT came to the hardware's limit.
-std::optional<double> share_of_limit(const analysis::LevelResult& level, const PredictedLevel& predicted);
+std::optional<double> share_of_limit(const analysis::LevelResult& level, const calibrate::PredictedLevel& predicted);
 
-Json prediction_json(const analysis::RunResult& result, const Prediction& prediction);
+Json prediction_json(const analysis::RunResult& result, const calibrate::Prediction& prediction);
 
 }  // namespace tokwatt::report

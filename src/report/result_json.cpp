@@ -184,6 +184,18 @@ Json server_metrics_json(const std::vector<ServerMetricResult>& metrics) {
   return json;
 }
 
+Json segment_json(const Segment& segment) {
+  return {{"server", text_or_null(segment.server_name)},
+          {"url", text_or_null(segment.url)},
+          {"model", text_or_null(segment.model)},
+          {"server_version", segment.server_version},
+          {"tokwatt_version", text_or_null(segment.tokwatt_version)},
+          {"host", text_or_null(segment.host)},
+          {"devices", list(segment.devices, device_json)},
+          {"deployment", parse_json(segment.deployment_json, "the run's --deployment")},
+          {"settings", parse_json(segment.settings_in_force_json, "the run's settings")}};
+}
+
 Json run_json(const RunInfo& info) {
   Json json;
   json["tokwatt_version"] = text_or_null(info.tokwatt_version);
@@ -195,6 +207,7 @@ Json run_json(const RunInfo& info) {
   json["seed"] = info.seed;
   json["note"] = text_or_null(info.note);
   json["settings"] = parse_json(info.settings_in_force_json, "the run's settings");
+  json["segments"] = list(info.segments, segment_json);
   json["price_per_kwh"] = info.price_per_kwh;
   json["co2_g_per_kwh"] = info.co2_g_per_kwh;
   const Targets& targets = info.targets;
@@ -234,6 +247,7 @@ Json level_identity_json(const Level& level) {
 
 Json level_json(const LevelResult& level) {
   Json json = level_identity_json(level.level);
+  json["segment"] = level.level.segment;
   if (level.sustained) json["sustained"] = *level.sustained;
   add_verdict(json, level);
   add_timing(json, level);

@@ -76,7 +76,7 @@ Section checks_section(const Runs& runs) {
   return section;
 }
 
-Section deviations_section(const Runs& runs, const Studies& studies) {
+Section deviations_section(const Runs& runs, const study::Findings& studies) {
   Disclosures disclosures;
   const bool study = studies.window || studies.thermal;
   for (const ReportedRun& run : runs) {

@@ -1,5 +1,6 @@
 #include "base/format.hpp"
 #include "report/cells.hpp"
+#include "report/prediction.hpp"
 #include "report/sections.hpp"
 
 namespace tokwatt::report {
@@ -9,39 +10,38 @@ using analysis::Latency;
 using analysis::LevelResult;
 using Kind = Column::Kind;
 
-std::optional<double> ratio(std::optional<double> value, std::optional<double> base) {
-  return value && base && *base > 0 ? std::optional(*value / *base) : std::nullopt;
-}
-
-std::optional<double> mean_ms(const std::optional<Latency>& latency) {
-  return latency_cell(latency, &Latency::mean).value;
-}
-
-void add_comparison(DataTable& table, const Cell& name, const LevelResult& level, const PredictedLevel& predicted) {
-  const std::optional<double> none;
-  const std::vector<std::optional<double>> measured{
-      mean_ms(level.service.latency.tpot), mean_ms(level.service.latency.ttft),
-      figure_cell(level.service.output_tokens_per_s).value, level.energy ? level.energy->mean_power_w : none,
-      j_per_token_cell(level).value};
-  const std::vector<std::optional<double>> expected{predicted.tpot_ms, predicted.ttft_ms, predicted.output_tokens_per_s,
-                                                    predicted.power_w, predicted.j_per_token};
+void add_comparison(DataTable& table, const Cell& name, const LevelResult& level,
+                    const calibrate::PredictedLevel& predicted) {
   std::vector<Cell> measured_row{name, text_cell(level.valid() ? "measured" : "measured, not valid")};
   std::vector<Cell> predicted_row{name, text_cell("predicted")};
-  for (std::size_t at = 0; at < measured.size(); ++at) {
-    measured_row.push_back(number_cell(measured[at]));
-    Cell& cell = predicted_row.emplace_back(number_cell(expected[at]));
-    if (const auto share = ratio(expected[at], measured[at])) cell.detail = percent_cell(*share - 1, true).text + " %";
+  for (const Pair& pair : pairs_of(level, predicted)) {
+    measured_row.push_back(number_cell(pair.measured));
+    Cell& cell = predicted_row.emplace_back(number_cell(pair.predicted));
+    if (pair.error()) cell.detail = percent_cell(pair.error(), true).text + " %";
   }
   table.rows.push_back(std::move(measured_row));
   table.rows.push_back(std::move(predicted_row));
 }
 
-void add_limit(DataTable& table, const Cell& name, const LevelResult& level, const PredictedLevel& predicted) {
-  const std::optional<double> tpot_ms = mean_ms(level.service.latency.tpot);
-  const std::optional<double> reached = ratio(predicted.hardware_limit_tpot_ms, tpot_ms);
+void add_limit(DataTable& table, const Cell& name, const LevelResult& level,
+               const calibrate::PredictedLevel& predicted) {
+  const std::optional<double> tpot_ms = latency_cell(level.service.latency.tpot, &Latency::mean).value;
+  const std::optional<double> reached = share_of_limit(level, predicted);
   const Cell bound = text_cell(predicted.bound.empty() ? "unknown" : predicted.bound);
   table.rows.push_back(
       {name, number_cell(tpot_ms), number_cell(predicted.hardware_limit_tpot_ms), percent_cell(reached), bound});
+}
+
+std::string modelled_as(const analysis::RunResult& result, const calibrate::Prediction& prediction) {
+  std::vector<std::string> sentences;
+  for (std::size_t at = 0; at < prediction.levels.size(); ++at) {
+    const std::optional<calibrate::PredictedLevel>& predicted = prediction.levels[at];
+    if (!predicted || predicted->deployment == prediction.deployment) continue;
+    const std::string sentence =
+        printable(result.levels[at].level.label, 40) + " is modelled as " + predicted->deployment + ".";
+    if (std::ranges::count(sentences, sentence) == 0) sentences.push_back(sentence);
+  }
+  return sentences.empty() ? "Modelled as " + prediction.deployment + "." : joined(sentences, " ");
 }
 
 }  // namespace
@@ -65,12 +65,12 @@ Section prediction_section(const Runs& runs) {
                                {"Held by", "", Kind::prose}}};
   std::vector<Remark> remarks;
   for (const ReportedRun& run : runs) {
-    const Prediction& prediction = run.prediction;
+    const calibrate::Prediction& prediction = run.prediction;
     const std::string whose = runs.size() > 1 ? run.name + ": " : "";
-    if (!prediction.deployment.empty()) comparison.note += " " + whose + "Modelled as " + prediction.deployment + ".";
+    if (!prediction.deployment.empty()) comparison.note += " " + whose + modelled_as(run.result, prediction);
     for (const std::string& remark : prediction.remarks) remarks.push_back({whose + remark});
     for (std::size_t at = 0; at < prediction.levels.size(); ++at) {
-      const std::optional<PredictedLevel>& predicted = prediction.levels[at];
+      const std::optional<calibrate::PredictedLevel>& predicted = prediction.levels[at];
       if (!predicted) continue;
       const LevelResult& level = run.result.levels[at];
       add_comparison(comparison, level_cell(runs, run, level.level), level, *predicted);

@@ -4,6 +4,7 @@
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "base/version.hpp"
+#include "recording/segments.hpp"
 #include "report/sections.hpp"
 
 namespace tokwatt::report {
@@ -31,13 +32,18 @@ std::string device_text(const Device& device) {
   return joined(parts, ", ");
 }
 
+void add_server(Facts& facts, const Segment& server) {
+  add(facts, "Model", server.model);
+  add(facts, "Server", server.url);
+  add(facts, "Server version", server.server_version.value_or(""));
+}
+
 Facts run_facts(const ReportedRun& run) {
   const RunInfo& info = run.result.info;
   Facts facts{run.name};
   add(facts, "Started", info.zero_unix_s ? utc_text(*info.zero_unix_s) : "");
-  add(facts, "Model", info.model);
-  add(facts, "Server", info.url);
-  add(facts, "Server version", info.server_version.value_or(""));
+  if (const std::vector<Segment> servers = recording::distinct_servers(info); servers.size() == 1)
+    add_server(facts, servers.front());
   add(facts, "Client host", info.host);
   for (const Device& device : info.devices) add(facts, device.metered ? "Metered" : "Neighbour", device_text(device));
   add(facts, "Seed", info.seed ? std::to_string(*info.seed) : "");
@@ -88,8 +94,19 @@ Section provenance_section(const Runs& runs) {
       add_fields(facts, "", parse_json(text, run.name));
       if (!facts.entries.empty()) section.blocks.emplace_back(std::move(facts));
     };
-    add_document("Deployment, as described", run.result.info.deployment_json, false);
-    add_document("Settings in force", run.result.info.settings_in_force_json, true);
+    const std::vector<Segment> servers = recording::distinct_servers(run.result.info);
+    for (const Segment& server : servers) {
+      const std::string name =
+          server.server_name.empty() ? std::to_string(&server - servers.data() + 1) : printable(server.server_name, 40);
+      const std::string whose = servers.size() > 1 ? ", server " + name : "";
+      if (servers.size() > 1) {
+        Facts facts{"Server " + name + (runs.size() > 1 ? ", " + run.name : "")};
+        add_server(facts, server);
+        section.blocks.emplace_back(std::move(facts));
+      }
+      add_document("Deployment, as described" + whose, server.deployment_json, false);
+      add_document("Settings in force" + whose, server.settings_in_force_json, true);
+    }
     add_document("Registered protocol", run.result.info.protocol_json, true);
   }
   return section;

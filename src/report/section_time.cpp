@@ -101,7 +101,7 @@ bool same_level(const Level& one, const Level& other) {
          one.traffic.rate == other.traffic.rate;
 }
 
-void mark_studies(TimeCharts& charts, Panels& panels, const Level& level, const Studies& studies) {
+void mark_studies(TimeCharts& charts, Panels& panels, const Level& level, const study::Findings& studies) {
   if (studies.thermal) {
     for (const analysis::ThermalCell& cell : studies.thermal->cells) {
       if (same_level(cell.level, level)) mark_cell(panels, cell);
@@ -115,7 +115,7 @@ void mark_studies(TimeCharts& charts, Panels& panels, const Level& level, const 
   }
 }
 
-TimeCharts time_charts(const ReportedRun& run, const Studies& studies, bool named) {
+TimeCharts time_charts(const ReportedRun& run, const study::Findings& studies, bool named) {
   const Timeline& timeline = run.timeline;
   TimeCharts charts{
       .title = named ? run.name : "The run, from start to end",
@@ -172,7 +172,7 @@ Chart overlay(const Runs& runs, Axis axis, Values Timeline::* signal) {
 
 }  // namespace
 
-Section time_section(const Runs& runs, const Studies& studies) {
+Section time_section(const Runs& runs, const study::Findings& studies) {
   Section section{"Over time"};
   for (const Chart& chart : {overlay(runs, {"Power", "W"}, &Timeline::power_w),
                              overlay(runs, {"Temperature", "°C", "fitted"}, &Timeline::temperature_c)}) {

@@ -14,11 +14,11 @@ Verdict diff_verdict(const analysis::Diff& diff);
 Section diff_section(const std::vector<analysis::Diff>& diffs);
 Section window_section(const analysis::WindowStudy& study);
 Section thermal_section(const analysis::ThermalStudy& study);
-Section time_section(const Runs& runs, const Studies& studies);
+Section time_section(const Runs& runs, const study::Findings& studies);
 Section results_section(const Runs& runs);
 Section prediction_section(const Runs& runs);
 Section checks_section(const Runs& runs);
-Section deviations_section(const Runs& runs, const Studies& studies);
+Section deviations_section(const Runs& runs, const study::Findings& studies);
 Section provenance_section(const Runs& runs);
 
 /// The hypotheses and rules of a registered study; no entry for a plain run.

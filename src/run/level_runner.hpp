@@ -1,13 +1,12 @@
 #pragma once
 
 #include <exception>
-#include <functional>
 
 #include "base/clock.hpp"
 #include "recording/run_writer.hpp"
 #include "run/level_spec.hpp"
 #include "run/level_watch.hpp"
-#include "run/progress.hpp"
+#include "run/observer.hpp"
 #include "sensors/meter.hpp"
 
 namespace tokwatt::run {
@@ -20,13 +19,6 @@ struct Instruments {
   load::Load& load;
   sensors::Meter& meter;
   double save_every_s = 0.4;  ///< longer in virtual time, where a second's loss means nothing
-};
-
-struct Observer {
-  std::function<void(const Progress&)> show = [](const Progress&) {};
-  std::function<void(const std::string&)> alert = [](const std::string&) {};
-  /// How often the user has asked to stop: once ends the level with a drain, twice without.
-  std::function<int()> interrupts = [] { return 0; };
 };
 
 /// Thrown once an interrupted level has been drained and saved.

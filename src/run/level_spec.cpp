@@ -1,8 +1,20 @@
 #include "run/level_spec.hpp"
 
 #include <array>
+#include <cmath>
+
+#include "base/format.hpp"
 
 namespace tokwatt::run {
+namespace {
+
+std::string clock_text(double seconds) {
+  if (seconds < 120) return formatted("{:.0f} s", seconds);
+  const long minutes = std::lround(seconds / 60);
+  return minutes < 60 ? formatted("{} min", minutes) : formatted("{} h {} min", minutes / 60, minutes % 60);
+}
+
+}  // namespace
 
 std::optional<TimeNeeded> time_needed(const std::vector<LevelSpec>& plans) {
   TimeNeeded total;
@@ -26,6 +38,14 @@ std::optional<TimeNeeded> time_needed(const std::vector<LevelSpec>& plans) {
     add(plan.precision ? plan.precision->floor_s : windows_s, plan.precision ? plan.precision->ceiling_s : windows_s);
   }
   return total;
+}
+
+std::string time_needed_text(const std::vector<LevelSpec>& plans, double extra_s) {
+  const std::optional<TimeNeeded> needed = time_needed(plans);
+  if (!needed || plans.empty()) return "";
+  const std::string least = clock_text(needed->least_s + extra_s);
+  const std::string most = clock_text(needed->most_s + extra_s);
+  return least == most ? least : formatted("{} to {}", least, most);
 }
 
 std::vector<LevelSpec> probe_levels(const WarmupSpec& warmup) {

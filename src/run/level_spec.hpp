@@ -44,6 +44,9 @@ struct TimeNeeded {
 };
 std::optional<TimeNeeded> time_needed(const std::vector<LevelSpec>& plans);
 
+/// "12 min", or "41 min to 1 h 22 min"; empty where it cannot be known.
+std::string time_needed_text(const std::vector<LevelSpec>& plans, double extra_s);
+
 /// The few short closed-loop levels that pin the planner's constants best, in under three minutes after one warm-up.
 std::vector<LevelSpec> probe_levels(const WarmupSpec& warmup);
 

@@ -22,6 +22,8 @@ struct Progress {
   std::optional<double> temperature_c;
   std::int64_t open_requests = 0;
   std::int64_t failed_requests = 0;
+  bool simulated = false;
+  bool virtual_time = false;  ///< too fast to watch
 };
 
 }  // namespace tokwatt::run

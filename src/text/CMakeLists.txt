@@ -1,4 +1,4 @@
-tokwatt_library(text tokwatt::report tokwatt::planner)
+tokwatt_library(text tokwatt::report)
 # Nothing here is on a hot path, and full optimisation doubles the build time.
 target_compile_options(tokwatt_text PRIVATE -Og)
 

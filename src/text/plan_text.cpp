@@ -120,11 +120,6 @@ std::string blocked_text(const Comparison& comparison, bool every_reason) {
 
 }  // namespace
 
-std::string deployment_text(const Deployment& deployment) {
-  return formatted("{} in {} on {}, {}", printable(deployment.model.name), catalog::name_of(deployment.model.format),
-                   printable(deployment.hardware.name), describe(deployment.layout));
-}
-
 std::string plan_text(const Plan& plan, const ConstantSet& constants) {
   const Deployment& deployment = plan.deployment;
   const int servers = server_count(deployment);

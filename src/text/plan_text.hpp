@@ -9,8 +9,6 @@
 // The planner's answers for a terminal.
 namespace tokwatt::text {
 
-/// "Qwen2.5 7B in bf16 on 1 x H100 SXM, TP 1"
-std::string deployment_text(const planner::Deployment& deployment);
 std::string plan_text(const planner::Plan& plan, const planner::ConstantSet& constants);
 std::string curves_text(const planner::Curves& curves);
 std::string compare_text(const planner::Comparison& comparison, const planner::Inputs& inputs, bool every_layout);

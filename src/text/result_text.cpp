@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "recording/segments.hpp"
 #include "text/terminal.hpp"
 
 namespace tokwatt::text {
@@ -39,7 +40,14 @@ class Facts {
 
 std::string heading(const RunInfo& info) {
   std::string text = terminal::simulated_banner(info.simulated);
-  if (!info.model.empty()) text += wrapped("Model:   ", info.model + (info.url.empty() ? "" : " at " + info.url));
+  const std::vector<Segment> servers = recording::distinct_servers(info);
+  for (const Segment& server : servers) {
+    const std::string name = server.server_name.empty() ? "" : server.server_name + ": ";
+    const std::string version = servers.size() > 1 && server.server_version ? " (" + *server.server_version + ")" : "";
+    if (server.model.empty() && name.empty()) continue;
+    text += wrapped("Model:   ", formatted("{}{}{}{}", name, server.model.empty() ? "not recorded" : server.model,
+                                           server.url.empty() ? "" : " at " + server.url, version));
+  }
   std::vector<std::string> metered;
   for (const Device& device : info.devices) {
     if (device.metered)

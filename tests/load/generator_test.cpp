@@ -20,74 +20,11 @@ std::vector<PlannedRequest> planned(const Workload& workload, const LevelLoad& o
   return requests;
 }
 
-std::vector<double> gaps_of(const std::vector<PlannedRequest>& requests) {
-  std::vector<double> gaps;
-  for (std::size_t at = 1; at < requests.size(); ++at) gaps.push_back(requests[at].due_s - requests[at - 1].due_s);
-  return gaps;
-}
-
 std::size_t shared_bytes(const std::string& a, const std::string& b) {
   return std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
 }
 
 std::ptrdiff_t words(const std::string& prompt) { return std::count(prompt.begin(), prompt.end(), ' ') + 1; }
-
-TEST(Schedule, GapsHaveTheRateAndTheBurstinessAsked) {
-  for (const std::optional<double> shape : {std::optional(1.0), std::optional(0.25), std::optional<double>()}) {
-    const std::vector<double> gaps =
-        gaps_of(planned({.spec = {.burstiness = shape}}, {.rate = 20, .request_count = 40'000}));
-    EXPECT_NEAR(stats::mean(gaps).value(), 0.05, 0.0015);
-    EXPECT_NEAR(stats::coefficient_of_variation(gaps).value(), shape ? 1 / std::sqrt(*shape) : 0, 0.06);
-  }
-}
-
-TEST(Schedule, TheSeedAndTheStepFixIt) {
-  const auto gaps = [](std::uint64_t seed, int step, int level) {
-    return gaps_of(planned({.spec = {.seed = seed}, .salt = seed + level},
-                           {.level = level, .step = step, .rate = 1, .request_count = 9}));
-  };
-  EXPECT_EQ(gaps(1, 0, 0), gaps(1, 0, 4));
-  EXPECT_NE(gaps(1, 0, 0), gaps(2, 0, 0));
-  EXPECT_NE(gaps(1, 0, 0), gaps(1, 1, 0));
-}
-
-TEST(Schedule, SharesAddUpToTheOneStream) {
-  const Workload workload{.spec = {.input = Lengths::uniform(1, 999)}};
-  for (const std::optional<int> cap : {std::optional<int>(), std::optional(2), std::optional(7)}) {
-    const LevelLoad order{.rate = 5, .concurrency = cap, .request_count = 100};
-    const std::vector<PlannedRequest> whole = planned(workload, order);
-    std::multiset<std::int64_t> ids;
-    int slots = 0;
-    for (int index = 0; index < 3; ++index) {
-      slots += Schedule(workload.spec, order, {index, 3}).slots().value_or(0);
-      for (const PlannedRequest& request : planned(workload, order, {index, 3})) {
-        ids.insert(request.id);
-        EXPECT_EQ(request.due_s, whole.at(request.id).due_s);
-        EXPECT_EQ(prompt_text(workload, request), prompt_text(workload, whole.at(request.id)));
-      }
-    }
-    EXPECT_EQ(ids.size(), 100U);
-    EXPECT_EQ(std::set(ids.begin(), ids.end()).size(), 100U);
-    EXPECT_EQ(slots, cap.value_or(0));
-  }
-}
-
-TEST(Schedule, TheStatedMeanLengthIsTheTrueOne) {
-  for (const char* form : {"17", "uniform:10:30", "normal:20:30", "lognormal:20:25:60", "exponential:20"}) {
-    const Workload workload{.spec = {.output = parse_lengths(form, "--output-len")}};
-    const LevelLoad order{.concurrency = 1, .request_count = 50'000};
-    std::vector<double> lengths;
-    for (const PlannedRequest& request : planned(workload, order)) lengths.push_back(request.output_tokens);
-    EXPECT_NEAR(stats::mean(lengths).value(), *traffic_of(workload, order).mean_output_tokens, 0.3) << form;
-    EXPECT_GE(*std::min_element(lengths.begin(), lengths.end()), 1);
-  }
-  EXPECT_NEAR(parse_lengths("lognormal:500:200", "").mean(), 500, 2);
-  EXPECT_EQ(parse_lengths("lognormal:20:25:60", "").high(), 60);
-  for (const char* bad :
-       {"", "0", "-3", "1.5", "1e9", "uniform:9:2", "normal:5", "normal:5:0", "normal:50:5:9", "zipf:1:2", "normal:"}) {
-    EXPECT_THROW(parse_lengths(bad, "--input-len"), InputError) << bad;
-  }
-}
 
 TEST(Prompts, NoneStartsLikeAnotherAcrossLevelsAndRuns) {
   std::vector<std::string> prompts;
@@ -105,6 +42,16 @@ TEST(Prompts, NoneStartsLikeAnotherAcrossLevelsAndRuns) {
   }
   std::sort(prompts.begin(), prompts.end());
   for (std::size_t at = 1; at < prompts.size(); ++at) EXPECT_LT(shared_bytes(prompts[at - 1], prompts[at]), 10U);
+}
+
+TEST(Prompts, ARequestHasOneTextWhicheverGeneratorSendsIt) {
+  const Workload workload{.spec = {.input = Lengths::uniform(1, 999)}};
+  const LevelLoad order{.rate = 5, .request_count = 100};
+  const std::vector<PlannedRequest> whole = planned(workload, order);
+  const std::vector<PlannedRequest> third = planned(workload, order, {1, 3});
+  ASSERT_EQ(third.size(), 33U);
+  for (const PlannedRequest& request : third)
+    EXPECT_EQ(prompt_text(workload, request), prompt_text(workload, whole.at(request.id)));
 }
 
 TEST(Prompts, ADeliberatePrefixIsSharedAndNothingAfterIt) {

@@ -13,6 +13,11 @@ std::string describe(const Layout& layout) {
   return layout.ep ? text + " + EP" : text;
 }
 
+std::string describe(const Deployment& deployment) {
+  return formatted("{} in {} on {}, {}", printable(deployment.model.name), catalog::name_of(deployment.model.format),
+                   printable(deployment.hardware.name), describe(deployment.layout));
+}
+
 double memory_gib(const catalog::Gpu& gpu) {
   return gpu.usable_gib.value ? *gpu.usable_gib.value : gpu.memory_gb.required();
 }

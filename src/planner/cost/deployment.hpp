@@ -45,6 +45,9 @@ struct Deployment {
   Settings settings;
 };
 
+/// "Qwen2.5 7B in bf16 on 1 x H100 SXM, TP 1"
+std::string describe(const Deployment& deployment);
+
 /// What the software sees, or the nameplate where that is unknown.
 double memory_gib(const catalog::Gpu& gpu);
 

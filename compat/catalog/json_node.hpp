@@ -1,0 +1,3 @@
+#pragma once
+
+#include "catalog/json_document.hpp"

@@ -1,0 +1,69 @@
+#include "analysis/workload_difference.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "base/format.hpp"
+#include "base/json.hpp"
+#include "base/json_node.hpp"
+
+namespace tokwatt::analysis {
+namespace {
+
+std::string arrivals_name(const Traffic& traffic) {
+  if (!traffic.burstiness) return "constant";
+  return traffic.burstiness == 1 ? "Poisson" : formatted("burstiness {:g}", *traffic.burstiness);
+}
+
+/// The settings that shape the requests, spelt so that equal workloads have equal texts. Empty for a plain capture.
+std::map<std::string, std::string> shaping_settings(const std::string& settings_json) {
+  const Json settings = parse_json(settings_json, "the run's settings");
+  const JsonNode load = JsonNode(settings)["method"]["load"];
+  const JsonNode workload = JsonNode(settings)["workload"];
+  if (!load) return {};
+  std::map<std::string, std::string> shaping;
+  // A plain length is judged by the lengths that were served.
+  for (const char* name : {"input_len", "output_len"}) {
+    const std::string shape = load[name].text();
+    shaping[name] = shape.empty() || parse_number(shape) || shape.starts_with("fixed:") ? "fixed" : shape;
+  }
+  for (const char* name : {"api", "range_ratio", "allow_eos", "prefix_len", "verbatim", "trace_speed"}) {
+    if (load[name]) shaping[name] = load[name].word();
+  }
+  if (load["prefix_len"].number() > 0) shaping["prefix_count"] = load["prefix_count"].word();
+  if (const JsonNode body = load["extra_body"])
+    shaping["extra_body"] = nlohmann::json::parse(json_text(*body.json())).dump();  // with its keys in order
+  for (const char* name : {"dataset_prompts", "trace_requests"}) {
+    if (workload[name]) shaping[name] = workload[name].word();
+  }
+  if (workload["requests_sha256"]) shaping["requests_sha256"] = workload["requests_sha256"].text().substr(0, 12);
+  return shaping;
+}
+
+}  // namespace
+
+std::vector<WorkloadDifference> workload_differences(const MeasuredLevel& a, const MeasuredLevel& b) {
+  std::vector<WorkloadDifference> differences;
+  for (const auto& [subject, length] : {std::pair{"input", &ServingFigures::input_tokens_per_request},
+                                        {"output", &ServingFigures::output_tokens_per_request}}) {
+    const std::optional<double> in_a = a.result->service.*length;
+    const std::optional<double> in_b = b.result->service.*length;
+    if (in_a && in_b && std::abs(*in_b - *in_a) > 0.1 * *in_a)
+      differences.push_back({subject, formatted("length ({:.0f} and {:.0f} tokens)", *in_a, *in_b)});
+  }
+  const Traffic& traffic_a = a.result->level.traffic;
+  const Traffic& traffic_b = b.result->level.traffic;
+  if (traffic_a.rate && traffic_a.burstiness != traffic_b.burstiness) {
+    differences.push_back(
+        {"arrivals", formatted("how they arrive ({} and {})", arrivals_name(traffic_a), arrivals_name(traffic_b))});
+  }
+  const std::map<std::string, std::string> of_b = shaping_settings(b.settings_in_force_json);
+  for (const auto& [name, value] : shaping_settings(a.settings_in_force_json)) {
+    if (const auto other = of_b.find(name); other != of_b.end() && other->second != value)
+      differences.push_back(
+          {name, formatted("{} ({} and {})", name, printable(value, 80), printable(other->second, 80))});
+  }
+  return differences;
+}
+
+}  // namespace tokwatt::analysis

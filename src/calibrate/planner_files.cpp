@@ -1,0 +1,88 @@
+#include "calibrate/planner_files.hpp"
+
+#include <filesystem>
+
+#include "base/files.hpp"
+#include "base/format.hpp"
+#include "catalog/fields.hpp"
+#include "catalog/hf_config.hpp"
+#include "recording/text_file.hpp"
+
+namespace tokwatt::calibrate {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t max_file_bytes = 16 * mebibyte;
+
+catalog::Entry read_model_at(const fs::path& path) {
+  std::error_code ignored;
+  const bool folder = fs::is_directory(path, ignored);
+  const fs::path file = folder ? path / "config.json" : path;
+  // A file of another name is not a checkpoint's own, so its neighbours say nothing about it.
+  const bool in_checkpoint = file.filename() == "config.json";
+  const fs::path beside = file.parent_path() / "hf_quant_config.json";
+  const std::string quantisation =
+      in_checkpoint && fs::exists(beside, ignored) ? recording::read_text(beside, max_file_bytes) : "";
+  catalog::Entry model =
+      catalog::read_model_file(recording::read_text(file, max_file_bytes), printable(file.string()), quantisation);
+  if (in_checkpoint) catalog::assign(model, "repository", file.has_parent_path() ? file.parent_path().string() : ".");
+  return model;
+}
+
+}  // namespace
+
+catalog::Catalog load_catalog(const std::vector<std::string>& files, const std::vector<std::string>& settings) {
+  catalog::Catalog catalog = catalog::Catalog::built_in();
+  for (const std::string& file : files) catalog.merge(recording::read_text(file, max_file_bytes), printable(file));
+  for (const std::string& setting : settings) {
+    const std::size_t equals = setting.find('=');
+    if (equals == std::string::npos) {
+      throw InputError(formatted("--set takes NAME=VALUE, not \"{}\".", printable(setting, 100)));
+    }
+    const std::string name = setting.substr(0, equals);
+    if (name.find('.') != std::string::npos) catalog.set(name, setting.substr(equals + 1));
+  }
+  return catalog;
+}
+
+catalog::Entry load_description(const catalog::Catalog& catalog, const std::string& name) {
+  std::error_code ignored;
+  const bool known = catalog.find(catalog::Kind::model, name) != nullptr;
+  // As for vLLM, a checkpoint on disk comes before a name.
+  const bool on_disk = fs::exists(known ? fs::path(name) / "config.json" : fs::path(name), ignored);
+  if (on_disk || name.ends_with(".json") || name.starts_with('/') || name.starts_with('.')) return read_model_at(name);
+  try {
+    return catalog.description(name);
+  } catch (const InputError& error) {
+    if (name.find('=') != std::string::npos) throw;
+    throw InputError(formatted("{} For any other model, pass its config.json.", error.what()));
+  }
+}
+
+catalog::Model load_model(const catalog::Catalog& catalog, const std::string& name,
+                          std::optional<catalog::Format> weights) {
+  return catalog.model(load_description(catalog, name), weights);
+}
+
+planner::ConstantSet load_constants(const planner::Question& request) {
+  const std::string name = request.constants.value_or("default");
+  const bool like_a_file = name.find_first_of("./") != std::string::npos || std::filesystem::exists(name);
+  planner::ConstantSet constants = planner::is_shipped_constants(name) || !like_a_file
+                                       ? planner::shipped_constants(name)
+                                       : planner::read_constants(read_file(name, 16 * mebibyte), printable(name));
+  constants.apply(request.set);
+  return constants;
+}
+
+planner::Inputs load_inputs(const planner::Question& request) {
+  if (!request.model)
+    throw InputError(
+        "no model is chosen. Pass --model with an id (`tokwatt catalog models` lists them) or a config.json.");
+  planner::Inputs inputs{
+      .request = request, .catalog = load_catalog(request.catalog, request.set), .constants = load_constants(request)};
+  inputs.model = load_model(inputs.catalog, *request.model, planner::weights_of(request));
+  return inputs;
+}
+
+}  // namespace tokwatt::calibrate

@@ -1,0 +1,144 @@
+#include "calibrate/served_deployment.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/format.hpp"
+#include "calibrate/planner_files.hpp"
+#include "planner/api/documents.hpp"
+#include "recording/segments.hpp"
+
+namespace tokwatt::calibrate {
+namespace {
+
+using analysis::LevelResult;
+
+bool is_metered_gpu(const Device& device) { return device.metered && device.kind == DeviceKind::gpu; }
+
+[[noreturn]] void ask_for(std::string_view key, Spelling spelling, const std::string& cause) {
+  throw InputError(spelling == Spelling::flags ? formatted("{}. Pass --{}.", cause, key)
+                                               : formatted("{}. Pass --deployment {}=VALUE.", cause, key));
+}
+
+void fill_in_from_segment(planner::Question& request, const Segment& server, Spelling spelling) {
+  const catalog::Catalog catalog = load_catalog(request.catalog, {});
+  if (!request.model) {
+    if (server.model.empty()) ask_for("model", spelling, "the model that served is not recorded");
+    if (catalog.find(catalog::Kind::model, server.model) == nullptr) {
+      ask_for("model", spelling, formatted("the served model '{}' is not in the catalog", printable(server.model)));
+    }
+    request.model = server.model;
+  }
+  if (request.preset || request.box) return;
+  std::set<std::optional<std::string>> ids;
+  for (const Device& device : server.devices) {
+    if (is_metered_gpu(device)) ids.insert(catalog.gpu_id_of_device(device.name));
+  }
+  if (!request.gpu && ids.size() == 1) request.gpu = *ids.begin();
+  if (!request.gpu) ask_for("gpu", spelling, "the GPU that served is not recorded, or not in the catalog");
+  const auto gpus = std::ranges::count_if(server.devices, is_metered_gpu);
+  if (gpus > 1 && !request.tp && !request.pp && !request.dp) {
+    ask_for("tp", spelling, formatted("{} GPUs were metered, and the model's layout on them is not known", gpus));
+  }
+}
+
+void warn_of_power_limit(ServedDeployment& served, const Segment& server) {
+  const std::optional<double> tdp_w = served.deployment.hardware.gpu.tdp_w.value;
+  for (const Device& device : server.devices) {
+    if (!is_metered_gpu(device) || !device.power_limit_w || !tdp_w || *device.power_limit_w > 0.95 * *tdp_w) continue;
+    served.warnings.push_back({"power_limit", formatted("The GPU was limited to {:.0f} W, and the planner models it "
+                                                        "at its usual {:.0f} W.",
+                                                        *device.power_limit_w, *tdp_w)});
+    return;
+  }
+}
+
+}  // namespace
+
+ServedDeployment served_deployment(const Segment& server, const planner::Question& flags, Spelling spelling) {
+  ServedDeployment served;
+  served.request = planner::overlaid(planner::read_description(server.deployment_json, served.warnings), flags);
+  fill_in_from_segment(served.request, server, spelling);
+  const planner::Inputs inputs = load_inputs(served.request);
+  served.deployment = planner::startable_deployment(inputs);
+  served.constants = inputs.constants;
+  warn_of_power_limit(served, server);
+  return served;
+}
+
+const ServedDeployment& ServedDeployments::of(const Level& level) {
+  if (const auto known = by_segment_.find(level.segment); known != by_segment_.end()) return known->second;
+  Segment server = recording::segment_for(*info_, level);
+  // --gpu may have chosen other devices to meter than the run did.
+  for (std::size_t at = 0; at < std::min(server.devices.size(), info_->devices.size()); ++at)
+    server.devices[at].metered = info_->devices[at].metered;
+  try {
+    return by_segment_.emplace(level.segment, served_deployment(server, flags_, spelling_)).first->second;
+  } catch (const MissingValue&) {
+    throw;
+  } catch (const InputError& error) {
+    if (server.server_name.empty()) throw;
+    throw InputError(formatted("for the server {}, {}", printable(server.server_name), error.what()));
+  }
+}
+
+std::vector<Warning> ServedDeployments::warnings() const {
+  std::vector<Warning> warnings;
+  for (const auto& [segment, served] : by_segment_) {
+    for (const Warning& warning : served.warnings) {
+      if (std::ranges::count(warnings, warning.message, &Warning::message) == 0) warnings.push_back(warning);
+    }
+  }
+  return warnings;
+}
+
+std::optional<planner::MeanLoad> workload_of_level(const LevelResult& level, const planner::Question& flags) {
+  const analysis::ServingFigures& service = level.service;
+  const Traffic& traffic = level.level.traffic;
+  if (level.windows.empty() || !(service.output_tokens_per_request > 0) || !service.output_tokens_per_s ||
+      service.output_tokens <= 0) {
+    return std::nullopt;
+  }
+  // The windows open after the ramp, so no request in them waited in an opening burst.
+  planner::MeanLoad workload{.output_len = std::max(*service.output_tokens_per_request, 1.0),
+                             .concurrency = traffic.rate ? 1.0 : traffic.concurrency.value_or(1),
+                             .rate = traffic.rate,
+                             .requests_per_client = 1e9};
+  const double asked_len = traffic.mean_input_tokens.value_or(flags.input_len.value_or(workload.input_len));
+  workload.input_len = std::max(service.input_tokens_per_request.value_or(asked_len), 1.0);
+  return workload;
+}
+
+bool input_len_assumed(const LevelResult& level, const planner::Question& flags) {
+  return !level.service.input_tokens_per_request && !level.level.traffic.mean_input_tokens && !flags.input_len;
+}
+
+std::optional<std::string> why_not_modelled(const LevelResult& level) {
+  constexpr double most_cached_share = 0.1;
+  const Traffic& traffic = level.level.traffic;
+  if (!traffic.rate && !traffic.concurrency) return "it replays a trace, and the planner models steady load";
+  if (level.service.cached_share > most_cached_share) {
+    return "its prompts came from the prefix cache, which the planner leaves out";
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> unmet(const LevelResult& level, const std::vector<std::string>& names) {
+  for (const analysis::Condition& condition : level.conditions) {
+    if (!condition.met && std::ranges::find(names, condition.name) != names.end()) return condition.detail;
+  }
+  return std::nullopt;
+}
+
+std::optional<double> trusted_power_w(const LevelResult& level, const planner::Deployment& deployment) {
+  const auto gpus =
+      std::ranges::count_if(level.devices, [](const auto& result) { return is_metered_gpu(result.device); });
+  const bool summed = gpus == 1 && level.devices.front().device.sensor == "capture";
+  if (!level.energy || (gpus != deployment.hardware.gpus() && !summed) ||
+      unmet(level, {"metered_devices_serve", "sensor_continuous"})) {
+    return std::nullopt;
+  }
+  return level.energy->mean_power_w;
+}
+
+}  // namespace tokwatt::calibrate

@@ -1,0 +1,49 @@
+#include "run/measurement.hpp"
+
+#include "base/format.hpp"
+#include "recording/segments.hpp"
+#include "run/resume.hpp"
+
+namespace tokwatt::run {
+namespace {
+
+RunSpec spec_to_resume(const RunInfo& recorded, const RunPatch& typed) {
+  if (recorded.protocol_json != "{}") throw InputError("this run is a study. Resume it with `tokwatt study run`.");
+  RunSpec spec = resolve(resumed_patch(recorded.settings_asked_json, typed));
+  const std::vector<std::string> changes = changed_method(recording::segment_for(recorded, {}), spec);
+  if (!changes.empty()) {
+    throw InputError(formatted("--resume goes on with the run's own settings, but {}. Leave those flags out.",
+                               joined(changes, "; ")));
+  }
+  // The handshake then refuses a server that has changed its model since.
+  if (spec.work.workload.model.empty()) spec.work.workload.model = recorded.model;
+  return spec;
+}
+
+}  // namespace
+
+Recorded measure(const RunPatch& asked, const Destination& destination, const Observer& observer,
+                 const load::LoadMaker& maker) {
+  RunFolder folder(destination, asked.seed, observer);
+  const RunSpec spec = folder.resumed() ? spec_to_resume(*folder.resumed(), asked) : resolve(asked);
+  const Method& method = spec.method;
+  check_site(spec.site);
+  if (method.levels.empty() && !method.search)
+    throw InputError("no load is chosen. Pass --rate 2,10,40, --rate auto or --concurrency 1,8,64.");
+  folder.register_as(asked, spec);
+  if (!method.search) folder.expect_levels(method.levels.size());
+
+  const auto take_levels = [&](Sweep& sweep, LevelRunner& runner) {
+    const std::string time = spec.site.demo ? "" : time_needed_text(method.levels, method.idle_s);
+    observer.note(formatted("Recording to {}{}", folder.path().string(), time.empty() ? "" : ", for " + time));
+    for (const LevelSpec& level : method.levels) sweep.take(runner, level);
+    if (method.search && !sweep_to_highest_rate(sweep, runner, method.pattern, method.targets, *method.search)) {
+      folder.note_deviation("no_rate_found", "--rate auto found no rate that the server sustains within the targets.");
+    }
+  };
+  return folder.record([&] {
+    if (method.search || !folder.finished(method.levels)) folder.measure(spec, maker, take_levels);
+  });
+}
+
+}  // namespace tokwatt::run

@@ -1,0 +1,129 @@
+#include "run/rig.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "load/server_facts.hpp"
+#include "net/fetch.hpp"
+#include "net/http_transport.hpp"
+#include "run/sha256.hpp"
+#include "simulator/world.hpp"
+#include "stats/random.hpp"
+
+namespace tokwatt::run {
+namespace {
+
+constexpr double virtual_save_every_s = 60;
+constexpr double metrics_timeout_s = 2;
+constexpr std::size_t metrics_max_bytes = 16 << 20;
+
+simulator::GpuSpec demo_gpu(const std::optional<std::string>& behaviour) {
+  if (behaviour == "capped") return {.power_limit_w = 450};
+  if (behaviour == "hot") return {.sink_c_per_w = 0.11};
+  if (behaviour == "drifting") return {.ambient_wander_c = 3};
+  return {};
+}
+
+/// Chained, so that a large file is never copied whole.
+std::string hash_of_requests(const workload::Spec& spec) {
+  std::string hash;
+  for (const workload::DatasetPrompt& prompt : spec.dataset) {
+    hash = sha256_hex(formatted("{} {} {} {}\n{}\n{}", hash, prompt.role, prompt.output_tokens.value_or(0),
+                                prompt.answer_bytes, prompt.text, prompt.messages));
+  }
+  for (const workload::TraceEntry& entry : spec.trace) {
+    hash += formatted(" {} {} {}", entry.time_s, entry.input_tokens, entry.output_tokens);
+    for (const std::int64_t block : entry.blocks) hash += formatted(" {}", block);
+    hash = sha256_hex(hash);
+  }
+  return hash;
+}
+
+class DemoRig final : public Rig {
+ public:
+  DemoRig(const RunSpec& spec, std::uint64_t seed, int segment)
+      : Rig(spec, seed),
+        gpu_(demo_gpu(spec.site.demo_gpu)),
+        sensor_seed_(stats::mix_seed(~seed, segment)),
+        sensed_(spec.site.sensors.sensors.empty()) {
+    const std::unique_ptr<simulator::World> rehearsal = make_world(0);
+    server = load::handshake(*rehearsal, endpoint, workload);
+    devices = rehearsal->devices();
+    simulated = true;
+  }
+
+  Instruments start(double now_s) override {
+    world_ = make_world(now_s);
+    load_ = load::make_load(*world_, endpoint, workload);
+    return {.clock = *world_, .load = *load_, .meter = *world_, .save_every_s = virtual_save_every_s};
+  }
+
+ private:
+  [[nodiscard]] std::unique_ptr<simulator::World> make_world(double now_s) const {
+    auto world = std::make_unique<simulator::World>(simulator::EngineSpec(), gpu_, sensor_seed_, now_s);
+    if (!sensed_) world->remove_sensor();
+    return world;
+  }
+
+  simulator::GpuSpec gpu_;
+  std::uint64_t sensor_seed_;
+  bool sensed_;
+  std::unique_ptr<simulator::World> world_;
+  std::unique_ptr<load::Load> load_;
+};
+
+class LiveRig final : public Rig {
+ public:
+  LiveRig(const RunSpec& spec, std::uint64_t seed, load::LoadMaker maker)
+      : Rig(spec, seed), maker_(std::move(maker)), threads_(spec.site.threads) {
+    endpoint = spec.site.endpoint.value();
+    meter_.emplace(spec.site.sensors);
+    devices = meter_->devices();
+    net::HttpTransport transport(endpoint.url, clock_);
+    load::wait_for_server(transport, endpoint, spec.site.ready_timeout_s);
+    server = load::handshake(transport, endpoint, workload);
+    simulated =
+        server.model == simulator::model_name || std::ranges::count(devices, simulator::gpu_uuid, &Device::uuid) > 0;
+  }
+
+  Instruments start(double now_s) override {
+    clock_ = SteadyClock(now_s);
+    meter_->watch_server([endpoint = endpoint, transport = std::make_shared<net::HttpTransport>(endpoint.url, clock_)] {
+      net::Fetched page = net::fetch(*transport, endpoint.get("/metrics"), metrics_timeout_s, metrics_max_bytes);
+      if (!page.ok()) throw RunError(page.failure ? page.failure->message : formatted("status {}", page.status));
+      return std::move(page.body);
+    });
+    meter_->start(clock_);
+    load_ = maker_ ? maker_(endpoint, workload, clock_, threads_)
+                   : load::make_threaded_load(endpoint, workload, clock_, threads_);
+    return {.clock = clock_, .load = *load_, .meter = *meter_};
+  }
+
+ private:
+  load::LoadMaker maker_;
+  int threads_;
+  SteadyClock clock_;
+  std::optional<sensors::LiveMeter> meter_;
+  std::unique_ptr<load::Load> load_;
+};
+
+}  // namespace
+
+Rig::Rig(const RunSpec& spec, std::uint64_t seed) {
+  workload = read_workload(spec.work, seed, warnings);
+  requests_sha256 = hash_of_requests(workload.spec);
+}
+
+std::unique_ptr<Rig> open_rig(const RunSpec& spec, std::uint64_t seed, int segment, const load::LoadMaker& maker) {
+  std::unique_ptr<Rig> rig;
+  if (spec.site.demo) {
+    rig = std::make_unique<DemoRig>(spec, seed, segment);
+  } else {
+    rig = std::make_unique<LiveRig>(spec, seed, maker);
+  }
+  rig->warnings.insert(rig->warnings.end(), rig->server.warnings.begin(), rig->server.warnings.end());
+  rig->warnings.insert(rig->warnings.end(), spec.warnings.begin(), spec.warnings.end());
+  return rig;
+}
+
+}  // namespace tokwatt::run

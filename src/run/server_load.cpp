@@ -1,0 +1,200 @@
+#include "run/server_load.hpp"
+
+#include <strings.h>
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <istream>
+#include <random>
+
+#include "base/format.hpp"
+#include "base/json.hpp"
+#include "base/values.hpp"
+#include "load/workload_files.hpp"
+#include "recording/text_file.hpp"
+
+namespace tokwatt::run {
+namespace {
+
+constexpr int default_tokens = 256;
+
+std::pair<std::string, std::string> header_from(const std::string& text) {
+  const std::size_t end = text.find_first_of(":=");
+  const std::string name = text.substr(0, end);
+  const auto fits_name = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '-' || letter == '_';
+  };
+  if (end == std::string::npos || name.empty() || !std::all_of(name.begin(), name.end(), fits_name) ||
+      printable(text, text.size()) != text) {
+    throw InputError("--header takes NAME=VALUE or 'NAME: VALUE', on one line.");
+  }
+  for (const char* own : {"Content-Length", "Transfer-Encoding"}) {
+    if (strcasecmp(own, name.c_str()) == 0) throw InputError(formatted("--header cannot set {}.", own));
+  }
+  return {name, text.substr(std::min(text.find_first_not_of(' ', end + 1), text.size()))};
+}
+
+Json extra_body_from(const RunPatch& patch) {
+  Json body;
+  try {
+    body = parse_json(*patch.extra_body, "--extra-body");
+  } catch (const InputError&) {
+    // The parser's own message would repeat the text, which may hold a secret.
+    body = nullptr;
+  }
+  if (!body.is_object()) throw InputError(R"(--extra-body takes a JSON object, such as '{"temperature": 0}'.)");
+  for (const char* own : {"model", "prompt", "messages", "stream", "max_tokens", "max_completion_tokens"}) {
+    if (body.contains(own))
+      throw InputError(formatted("--extra-body cannot set `{}`, which tokwatt's own flags decide.", own));
+  }
+  if (body.contains("n") && body["n"] != 1)
+    throw InputError("--extra-body cannot set `n`: a request is measured as one answer.");
+  for (const auto& [field, value] : {std::pair{"frequency_penalty", patch.frequency_penalty},
+                                     {"min_p", patch.min_p},
+                                     {"presence_penalty", patch.presence_penalty},
+                                     {"repetition_penalty", patch.repetition_penalty},
+                                     {"temperature", patch.temperature},
+                                     {"top_p", patch.top_p}}) {
+    if (value) body[field] = *value;
+  }
+  if (patch.top_k) body["top_k"] = *patch.top_k;
+  return body;
+}
+
+/// Replaces each text under a name such as api_key, and adds it to `secrets`.
+void hide_secrets(Json& json, std::vector<std::string>& secrets, bool secret = false) {
+  if (secret && json.is_string()) secrets.push_back(std::exchange(json, "[hidden]"));
+  if (!json.is_structured()) return;
+  for (const auto& item : json.items()) {
+    const auto is_in_name = [&](const char* word) { return strcasestr(item.key().c_str(), word) != nullptr; };
+    const auto words = {"key", "secret", "passw", "token", "auth", "credential"};
+    hide_secrets(item.value(), secrets, secret || std::any_of(words.begin(), words.end(), is_in_name));
+  }
+}
+
+load::Api api_from(const RunPatch& patch) {
+  if (!patch.api) {
+    const std::string path = patch.route.value_or(patch.url ? net::parse_url(*patch.url).path : "");
+    return path.ends_with("/chat/completions") ? load::Api::chat : load::Api::completions;
+  }
+  if (patch.api == "chat" || patch.api == "openai-chat") return load::Api::chat;
+  if (patch.api == "completions" || patch.api == "openai" || patch.api == "vllm") return load::Api::completions;
+  throw InputError(formatted("--api takes completions or chat, not '{}'.", printable(*patch.api)));
+}
+
+workload::Lengths lengths_from(const std::optional<std::string>& text, const std::string& flag, double range_ratio) {
+  workload::Lengths lengths = text ? workload::parse_lengths(*text, flag) : workload::Lengths::fixed(default_tokens);
+  if (range_ratio == 0) return lengths;
+  if (lengths.high() != lengths.low)
+    throw InputError(formatted("--random-range-ratio needs a plain number in {}.", flag));
+  return workload::Lengths::uniform(std::max(1, static_cast<int>(std::floor(lengths.low * (1 - range_ratio)))),
+                                    static_cast<int>(std::ceil(lengths.low * (1 + range_ratio))));
+}
+
+std::optional<WorkloadFile> file_from(const RunPatch& patch) {
+  const std::string name = patch.dataset_name.value_or(patch.dataset_path ? "custom" : "random");
+  if (name != "random" && name != "sharegpt" && name != "custom" && name != "burstgpt") {
+    throw InputError(
+        formatted("--dataset-name takes random, sharegpt, custom or burstgpt, not '{}'.", printable(name)));
+  }
+  if ((name == "random") == patch.dataset_path.has_value()) {
+    throw InputError(formatted("--dataset-name {} {} --dataset-path.", name, name == "random" ? "takes no" : "needs"));
+  }
+  if (patch.dataset_path && patch.trace_path) throw InputError("--dataset-path and --trace cannot be used together.");
+  const std::optional<std::string> path = patch.trace_path ? patch.trace_path : patch.dataset_path;
+  if (!path) return std::nullopt;
+  if (patch.input_len)
+    throw InputError(formatted("--input-len cannot be used with {}, which sets the prompts.", printable(*path)));
+
+  return WorkloadFile{*path, patch.trace_path || name == "burstgpt", patch.output_len.has_value()};
+}
+
+void read_file_into(load::Workload& workload, const WorkloadFile& file, std::vector<Warning>& warnings) {
+  if (file.timed) {
+    workload.spec.trace = load::read_trace(recording::open_text_file(file.path), file.path, warnings);
+  } else {
+    workload.spec.dataset = load::read_dataset(*recording::open_text_file(file.path), file.path, warnings);
+  }
+  for (workload::DatasetPrompt& prompt : workload.spec.dataset) {
+    if (!prompt.messages.empty() && workload.api != load::Api::chat) {
+      throw InputError(formatted("{} holds conversations of several messages. Pass --api chat.", printable(file.path)));
+    }
+    if (file.lengths_replaced) prompt = {std::move(prompt.text), std::move(prompt.role), std::move(prompt.messages)};
+  }
+  if (!file.lengths_replaced || workload.spec.trace.empty()) return;
+  if (workload.spec.output.high() != workload.spec.output.low)
+    throw InputError("with a trace, --output-len takes a plain number.");
+  for (workload::TraceEntry& entry : workload.spec.trace) entry.output_tokens = workload.spec.output.low;
+}
+
+}  // namespace
+
+std::optional<load::Endpoint> endpoint_from(const RunPatch& patch) {
+  if (!patch.url && !patch.host && !patch.port) return std::nullopt;
+  if (patch.url && (patch.host || patch.port)) throw InputError("pass either --url, or --host and --port.");
+  const net::Url parts{.host = patch.host.value_or("127.0.0.1"), .port = patch.port.value_or(8000)};
+  load::Endpoint endpoint = load::endpoint_at(patch.url.value_or(parts.shown()));
+  if (patch.route) {
+    endpoint.route =
+        net::parse_url("host/" + patch.route->substr(patch.route->starts_with('/') ? 1 : 0), "--endpoint").path;
+    if (patch.route->find('?') != std::string::npos) throw InputError("--endpoint takes no query. Put that in --url.");
+  }
+  for (const std::string& text : patch.headers.value_or(std::vector<std::string>())) {
+    const auto header = header_from(text);
+    std::erase_if(endpoint.headers,
+                  [&](const auto& set) { return strcasecmp(set.first.c_str(), header.first.c_str()) == 0; });
+    endpoint.headers.push_back(header);
+  }
+  Json body = extra_body_from(patch);
+  hide_secrets(body, endpoint.other_secrets);
+  return endpoint;
+}
+
+bool allows_eos(const RunPatch& patch) {
+  if (patch.ignore_eos == true && patch.allow_eos == true)
+    throw InputError("--ignore-eos and --allow-eos cannot be used together.");
+  return patch.allow_eos.value_or(patch.ignore_eos == false);
+}
+
+Work work_from(const RunPatch& patch) {
+  if (patch.ramp_up_strategy) {
+    throw InputError("--ramp-up-strategy would leave no steady state to measure. Give steps, as in --rate 2,4,8.");
+  }
+  workload::Spec spec{.input = lengths_from(patch.input_len, "--input-len", *patch.range_ratio),
+                      .output = lengths_from(patch.output_len, "--output-len", *patch.range_ratio),
+                      .prefix_tokens = *patch.prefix_len,
+                      .prefix_count = *patch.prefix_count,
+                      .verbatim = *patch.verbatim,
+                      .trace_speed = *patch.trace_speed,
+                      .burstiness = std::nullopt};
+  if (patch.burstiness != "inf" && patch.burstiness != "constant")
+    spec.burstiness = number_for("--burstiness", *patch.burstiness, {0.001, 1e6});
+  const Json extra_body = extra_body_from(patch);
+  return {.workload = {.spec = std::move(spec),
+                       .api = api_from(patch),
+                       .model = patch.served_model_name.value_or(patch.model.value_or("")),
+                       .ignore_eos = !allows_eos(patch) && extra_body.value("ignore_eos", Json(true)) == true,
+                       .running_usage = *patch.running_usage,
+                       .max_completion_tokens = *patch.max_completion_tokens,
+                       .extra_body_json = json_text(extra_body, -1),
+                       .stall_timeout_s = patch.stall_timeout_s},
+          .file = file_from(patch)};
+}
+
+Json shown_extra_body(const RunPatch& patch) {
+  Json body = extra_body_from(patch);
+  std::vector<std::string> secrets;
+  hide_secrets(body, secrets);
+  return body;
+}
+
+load::Workload read_workload(const Work& work, std::uint64_t seed, std::vector<Warning>& warnings) {
+  load::Workload workload = work.workload;
+  std::random_device entropy;
+  workload.spec.seed = seed;
+  workload.salt = std::uint64_t{entropy()} << 32 | entropy();
+  if (work.file) read_file_into(workload, *work.file, warnings);
+  return workload;
+}
+
+}  // namespace tokwatt::run

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "run/run_folder.hpp"
+#include "study/protocol.hpp"
+
+namespace tokwatt::study {
+
+/// Measures the protocol's cells into a run folder, starting and stopping its servers. `typed` outranks the protocol,
+/// and is disclosed with `deviations` where it changes the method.
+run::Recorded capture(const Protocol& protocol, const run::RunPatch& typed, const std::vector<std::string>& deviations,
+                      const run::Destination& destination, const run::Observer& observer);
+
+}  // namespace tokwatt::study

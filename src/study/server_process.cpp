@@ -1,0 +1,116 @@
+#include "study/server_process.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <sstream>
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "run/level_runner.hpp"
+
+namespace tokwatt::study {
+namespace {
+
+constexpr double poll_s = 0.1;
+constexpr long output_shown_bytes = 1500;
+constexpr int not_executable_status = 127;
+
+bool happens_within(double timeout_s, const std::function<bool()>& condition) {
+  for (SteadyClock clock; !condition(); clock.sleep_until(clock.now_s() + poll_s)) {
+    if (clock.now_s() > timeout_s) return false;
+  }
+  return true;
+}
+
+bool group_has_ended(pid_t group) {
+  while (waitpid(-group, nullptr, WNOHANG) > 0) continue;
+  return kill(-group, 0) != 0;
+}
+
+}  // namespace
+
+ServerProcess::ServerProcess(ServerCommands commands, Watch watch)
+    : commands_(std::move(commands)), watch_(std::move(watch)), output_(std::tmpfile(), std::fclose) {
+  if (!output_) throw RunError(formatted("cannot make a file for the server's output: {}.", std::strerror(errno)));
+  if (watch_.listening()) {
+    throw RunError("something already answers at the server's URL, and would be measured in its place. Stop it first.");
+  }
+  // Workers that lose their parent become ours, so that we can tell when the last of them has freed the GPU.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  group_ = spawn(commands_.start);
+  try {
+    await_ready();
+  } catch (const std::exception&) {
+    stop();
+    throw;
+  }
+}
+
+void ServerProcess::await_ready() {
+  const bool ready = happens_within(commands_.ready_timeout_s, [this] {
+    if (watch_.interrupted()) throw run::Interrupted();
+    int status = 0;
+    if (waitpid(group_, &status, WNOHANG) > 0 && (status != 0 || (commands_.stop.empty() && group_has_ended(group_)))) {
+      const std::string cause = WIFSIGNALED(status) ? formatted("was ended by signal {}", WTERMSIG(status))
+                                : WEXITSTATUS(status) == not_executable_status
+                                    ? "was not found, or cannot be run"
+                                    : formatted("exited with status {}", WEXITSTATUS(status));
+      throw RunError(formatted("the server's command ({}) {} before the server was ready.{}",
+                               printable(commands_.start.front()), cause, last_output()));
+    }
+    return watch_.ready();
+  });
+  if (ready) return;
+  throw RunError(formatted("the server was not ready after {:g} s. Raise ready_timeout_s, or check the URL.{}",
+                           commands_.ready_timeout_s, last_output()));
+}
+
+void ServerProcess::stop() const {
+  const auto end_group = [this](pid_t group, int first_signal) {
+    kill(-group, first_signal);
+    if (happens_within(commands_.stop_timeout_s, [group] { return group_has_ended(group); })) return;
+    kill(-group, SIGKILL);
+    happens_within(commands_.stop_timeout_s, [group] { return group_has_ended(group); });
+  };
+  if (!commands_.stop.empty()) end_group(spawn(commands_.stop), 0);
+  end_group(group_, SIGTERM);
+  happens_within(commands_.stop_timeout_s, [this] { return !watch_.listening(); });
+}
+
+pid_t ServerProcess::spawn(const std::vector<std::string>& words) const {
+  std::vector<char*> arguments(words.size() + 1, nullptr);
+  std::ranges::transform(words, arguments.begin(),
+                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  const int output = fileno(output_.get());
+  const pid_t child = fork();
+  if (child < 0) throw RunError(formatted("cannot start a process: {}.", std::strerror(errno)));
+  // A group of its own keeps Ctrl-C from it until the level has drained. Both sides set it, since either may run first.
+  setpgid(child, 0);
+  if (child > 0) return child;
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  std::signal(SIGPIPE, SIG_DFL);
+  dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
+  execvp(arguments.front(), arguments.data());
+  _exit(not_executable_status);
+}
+
+std::string ServerProcess::last_output() const {
+  const int output = fileno(output_.get());
+  std::string tail(output_shown_bytes, '\0');
+  const long from = std::max(0L, lseek(output, 0, SEEK_END) - output_shown_bytes);
+  tail.resize(std::max(0L, pread(output, tail.data(), tail.size(), from)));
+  std::istringstream lines(tail);
+  std::string shown;
+  for (std::string line; std::getline(lines, line);) shown += "\n  | " + printable(line);
+  return shown;
+}
+
+}  // namespace tokwatt::study

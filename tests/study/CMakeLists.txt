@@ -1,0 +1,1 @@
+tokwatt_test(study tokwatt::study tokwatt::calibrate)
