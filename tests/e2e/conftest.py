@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from verdict import check_ending
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("TOKWATT_BINARY", ROOT / "build" / "tokwatt"))
@@ -27,15 +28,19 @@ class Tokwatt:
             **({"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options),
         )
 
-    def run(self, *arguments, status=0, timeout=300, **options):
-        """`status` is the expected exit status, or a tuple of them."""
+    def run(self, *arguments, status=None, fails=(), may_fail=(), timeout=300, **options):
+        """Expects one exit `status`, by default 0, or with --json a verdict.
+
+        `fails` names the conditions that must fail, and `may_fail` those that a busy machine may fail in a live run.
+        """
         with self.start(*arguments, **options) as process:
             try:
                 stdout, stderr = process.communicate(timeout=timeout)
             finally:
                 process.kill()
-        assert process.returncode in (status if isinstance(status, tuple) else (status,)), f"{stdout}{stderr}"
-        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+        done = subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+        check_ending(done, status, fails, may_fail)
+        return done
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--json", **options).stdout)

@@ -8,10 +8,11 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from verdict import LATE
+
 DONE = b"data: [DONE]\n\n"
-# No phases but the requests themselves. A loaded machine may make the client late, and so the level not valid.
+# No phases but the requests themselves.
 BARE = ["--sensor", "none", "--idle", "0", "--quiet"]
-MEASURED = (0, 3)
 
 
 def event(**fields):
@@ -120,11 +121,15 @@ class MockServer(ThreadingHTTPServer):
         self.server_close()
 
 
-def measure(tokwatt, server, *flags, count=4, status=MEASURED, **options):
-    """The result of `count` requests, two at a time unless `flags` say otherwise."""
+def measure(tokwatt, server, *flags, count=4, **options):
+    """The result of `count` requests, two at a time unless `flags` say otherwise.
+
+    Unless `options` name a `status`, a busy machine may make the client late.
+    """
+    expected = {} if "status" in options else {"may_fail": LATE}
     load = [] if {"--rate", "--concurrency", "--trace"} & set(flags) else ["--concurrency", 2]
     load += ["--num-prompts", count] if count else []
-    return tokwatt.json("measure", "--url", server.url, *BARE, *load, *flags, status=status, **options)
+    return tokwatt.json("measure", "--url", server.url, *BARE, *load, *flags, **(expected | options))
 
 
 def warning_codes(result):

@@ -3,10 +3,12 @@
 import contextlib
 import http.server
 import json
+import subprocess
 import threading
 import time
 
 from conftest import ROOT
+from verdict import LATE_OR_UNSTEADY, check_ending
 
 SHORT = ["--idle", 0.6, "--warmup", "none", "--ramp", 0.8, "--window", 1.5, "--windows", 1]
 LOAD = ["--concurrency", 2, "--input-len", 16, "--output-len", 8]
@@ -45,8 +47,11 @@ class Driver:
         replace(self.file, self.orders)
 
 
-def measure(tokwatt, server, *flags, env=None, status=(0, 3), at=None):
-    """Returns the result and the progress. `at` maps words of the progress to what is done when they appear."""
+def measure(tokwatt, server, *flags, env=None, at=None, **expected):
+    """Returns the result and the progress. `at` maps words of the progress to what is done when they appear.
+
+    `expected` is as for `Tokwatt.run`. Unless it names a `status`, what a busy machine explains may fail.
+    """
     at = dict(at or {})
     defaults = [word for pair in zip(SHORT[::2], SHORT[1::2], strict=True) if pair[0] not in flags for word in pair]
     arguments = ["measure", "--url", server["url"], *defaults, *LOAD, *flags, "--out", "run", "--json"]
@@ -57,9 +62,10 @@ def measure(tokwatt, server, *flags, env=None, status=(0, 3), at=None):
             progress += line
             for words in [words for words in at if words in line]:
                 at.pop(words)()
-    assert process.returncode in status, progress
+    done = subprocess.CompletedProcess(arguments, process.returncode, printed.read_text(), progress)
+    check_ending(done, **(expected if "status" in expected else {"may_fail": LATE_OR_UNSTEADY} | expected))
     assert not at, progress
-    return json.loads(printed.read_text()), progress
+    return json.loads(done.stdout), progress
 
 
 @contextlib.contextmanager

@@ -43,9 +43,11 @@ def test_latencies_are_those_of_the_request_log(tokwatt):
     assert level["ttft_ms"]["intervals"]["p90"]["low"] < level["ttft_ms"]["p90"]
 
 
-@pytest.mark.parametrize(("capture", "earliest_s", "latest_s"), [(H200, 90, 130), (H100, 170, 240)])
-def test_the_gate_opens_on_jittery_real_dies(tokwatt, capture, earliest_s, latest_s):
-    (level,) = tokwatt.json("analyze", capture, status=(0, 3))["levels"]
+@pytest.mark.parametrize(
+    ("capture", "earliest_s", "latest_s", "fails"), [(H200, 90, 130, set()), (H100, 170, 240, {"stable"})]
+)
+def test_the_gate_opens_on_jittery_real_dies(tokwatt, capture, earliest_s, latest_s, fails):
+    (level,) = tokwatt.json("analyze", capture, fails=fails)["levels"]
     assert level["warmup"]["outcome"] == "converged"
     assert earliest_s <= level["warmup"]["seconds"] <= latest_s
     (cell,) = tokwatt.json("study", "thermal", capture)["cells"]

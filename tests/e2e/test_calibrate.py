@@ -73,7 +73,7 @@ def test_any_three_a100_points_predict_the_fourth(tokwatt):
 def probed(tmp_path_factory):
     """A folder with a probe of the simulated server, its constants.json, and a run at two rates."""
     tokwatt = Tokwatt(tmp_path_factory.mktemp("probed"))
-    tokwatt.run("measure", "--demo", "--probe", *DEPLOYMENT, "--seed", 1, "--out", "probe", status=(0, 3))
+    tokwatt.run("measure", "--demo", "--probe", *DEPLOYMENT, "--seed", 1, "--out", "probe")
     tokwatt.calibration = tokwatt.json("calibrate", "probe")
     tokwatt.measured = tokwatt.json(
         "measure",
@@ -108,9 +108,9 @@ def test_a_probe_predicts_rates_that_it_did_not_visit(probed):
 def test_a_probe_of_a_real_h100_predicts_rates_that_it_did_not_visit(tokwatt):
     runs = ROOT / "examples" / "runs"
     tokwatt.run("calibrate", runs / "h100-7b-probe", *SEVEN_B)
-    levels = tokwatt.json(
-        "analyze", runs / "h100-7b-rates", *DEPLOYMENT, "--constants", "constants.json", status=(0, 3)
-    )["prediction"]["levels"]
+    levels = tokwatt.json("analyze", runs / "h100-7b-rates", *DEPLOYMENT, "--constants", "constants.json")[
+        "prediction"
+    ]["levels"]
     errors = [level[quantity]["error"] for level in levels for quantity in ("tpot_ms", "j_per_token")]
     assert errors == pytest.approx([0] * 4, abs=0.03)
 
@@ -137,9 +137,9 @@ def test_a_server_unlike_its_description_is_not_said_to_be_memory_bound(probed, 
 
 def test_a_capture_is_predicted_only_once_it_is_described(tokwatt):
     capture = ROOT / "examples" / "captures" / "h200-7b-20rps"
-    bare = tokwatt.json("analyze", capture, status=(0, 3))["prediction"]
+    bare = tokwatt.json("analyze", capture)["prediction"]
     assert bare["levels"] == [] and "--deployment model=" in bare["remarks"][0]
-    shown = tokwatt.run("analyze", capture, "--deployment", "model=qwen2.5-7b,gpu=h200-sxm", status=(0, 3)).stdout
+    shown = tokwatt.run("analyze", capture, "--deployment", "model=qwen2.5-7b,gpu=h200-sxm").stdout
     assert "predicted" in shown and "256 tokens are assumed" in shown
     assert "nonesuch" in tokwatt.run("analyze", capture, "--deployment", "model=nonesuch,gpu=l4", status=2).stderr
     assert "Pass --model" in tokwatt.run("calibrate", capture, status=2).stderr

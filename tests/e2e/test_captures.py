@@ -77,7 +77,8 @@ def test_the_clock_offset_is_needed_and_has_two_forms(tokwatt):
 def test_a_log_of_several_gpus_is_never_summed_silently(tokwatt):
     idle = re.sub(r"GPU-0.*?, 0, [\d.]+ W", "GPU-other, 1, 70.00 W", ROWS)
     log = HEADER + "\n" + "".join(sorted((ROWS + idle).splitlines(keepends=True)))
-    one, both = (with_log(tokwatt, log, "--clock-offset", ZERO, "--gpu", gpus, status=(0, 3)) for gpus in ("0", "all"))
+    one = with_log(tokwatt, log, "--clock-offset", ZERO, "--gpu", "0")
+    both = with_log(tokwatt, log, "--clock-offset", ZERO, "--gpu", "all", status=3)
     assert energy(both)["mean_power_w"] - energy(one)["mean_power_w"] == approx(70)
     assert one["valid"] and not both["valid"]
     command = ["analyze", CAPTURE, "--nvidia-smi", "log.csv", "--clock-offset", ZERO]
@@ -89,9 +90,7 @@ def test_time_and_power_alone_give_energy_and_say_what_is_absent(tokwatt):
     rows = (CAPTURE / "telemetry.csv").read_text().splitlines()
     (tokwatt.folder / "telemetry.csv").write_text("".join(",".join(row.split(",")[:2]) + "\n" for row in rows))
     assert energy(tokwatt.json("analyze", ".", *SPAN))["j_per_token"] == approx(J_PER_TOKEN, rel=0.01)
-    assert {"gate_signal_absent", "token_times_estimated"} <= warnings(
-        tokwatt.json("analyze", ".", status=(0, 3))
-    ).keys()
+    assert {"gate_signal_absent", "token_times_estimated"} <= warnings(tokwatt.json("analyze", ".")).keys()
 
 
 @pytest.mark.parametrize(

@@ -122,12 +122,11 @@ def test_published_configs_plan(tokwatt):
 
 
 def test_catalog_models_agree_with_their_published_configs(tokwatt):
-    compared = 0
-    for row in published_configs():
-        shipped = tokwatt.run("catalog", row["model_id"], "--json", status=(0, 2))
-        if shipped.returncode == 0:
-            model = json.loads(shipped.stdout)["model"]
-            read = tokwatt.json("catalog", CONFIGS / row["file"], "--weights", model["format"])["model"]
-            assert (model["parameters"], model["weights_gib"]) == (read["parameters"], read["weights_gib"]), row["file"]
-            compared += 1
-    assert compared >= 40
+    models = tokwatt.json("catalog", "models")["models"]
+    names = {name for model in models for key in ("repository", "aliases") for name in model.get(key, "").split(", ")}
+    shipped = [row for row in published_configs() if row["model_id"] in names]
+    assert len(shipped) >= 40
+    for row in shipped:
+        model = tokwatt.json("catalog", row["model_id"])["model"]
+        read = tokwatt.json("catalog", CONFIGS / row["file"], "--weights", model["format"])["model"]
+        assert (model["parameters"], model["weights_gib"]) == (read["parameters"], read["weights_gib"]), row["file"]

@@ -9,7 +9,8 @@ import urllib.request
 
 import pytest
 from conftest import ROOT, TOOLS
-from mock_server import BARE, MEASURED, warning_codes
+from mock_server import BARE, warning_codes
+from verdict import LATE
 
 
 def read(url):
@@ -42,7 +43,7 @@ def url(tmp_path_factory):
 def test_the_token_count_equals_the_servers_own(tokwatt, url, api):
     before = tokens_generated(url)
     flags = ["--api", api, "--rate", 30, "--num-prompts", 24, "--input-len", 200, "--output-len", "uniform:10:60"]
-    result = tokwatt.json("measure", "--url", f"{url}/v1", *flags, *BARE, status=MEASURED)
+    result = tokwatt.json("measure", "--url", f"{url}/v1", *flags, *BARE, may_fail=LATE)
     (level,) = result["levels"]
     assert level["requests"] == {"ok": 24, "failed": 0, "empty": 0, "unfinished": 0}
     trial_tokens = result["run"]["settings"]["trial_output_tokens"]
@@ -55,7 +56,7 @@ def test_the_token_count_equals_the_servers_own(tokwatt, url, api):
 def test_only_a_deliberate_prefix_is_found_in_its_cache(tokwatt, url):
     def cached_share(*lengths):
         flags = ["--url", url, "--concurrency", 1, "--num-prompts", 10, "--output-len", 8, "--seed", 1, *lengths]
-        return tokwatt.json("measure", *flags, *BARE, status=MEASURED)["levels"][0]["cached_share"]
+        return tokwatt.json("measure", *flags, *BARE, may_fail=LATE)["levels"][0]["cached_share"]
 
     assert cached_share("--input-len", 400) < 0.02
     assert cached_share("--input-len", 100, "--prefix-len", 300) == pytest.approx(0.9 * 0.75, abs=0.02)

@@ -8,12 +8,9 @@ import sqlite3
 import time
 
 import pytest
+from verdict import LATE, LATE_OR_UNSTEADY, unmet
 
 QUICK = ["--idle", "1", "--warmup", "none", "--ramp", "1", "--output-len", "16", "--input-len", "32"]
-
-
-def unmet(level):
-    return [condition["name"] for condition in level["conditions"] if not condition["met"]]
 
 
 def wait_for(process, text):
@@ -58,7 +55,9 @@ def test_an_overloaded_server_is_not_valid(tokwatt):
 
 
 def test_a_gate_that_times_out_says_so_even_when_quiet(tokwatt):
-    done = tokwatt.run("measure", "--demo", "--rate", 4, "--warmup-timeout", 40, "--window", 30, "--quiet", status=3)
+    done = tokwatt.run(
+        "measure", "--demo", "--rate", 4, "--warmup-timeout", 40, "--window", 30, "--seed", 1, "--quiet", status=3
+    )
     assert "TIMED OUT" in done.stderr
 
 
@@ -70,27 +69,29 @@ def test_precision_stops_early_and_says_which_rule_ended_the_level(tokwatt):
     assert level["energy"]["joules"] / level["energy"]["mean_power_w"] <= 72
 
     arguments = ["measure", "--demo", "--rate", 1, "--precision", "0.05%", "--max-time", 60, "--seed", 1]
-    assert tokwatt.json(*arguments, status=(0, 3))["levels"][0]["ended_by"] == "ceiling"
+    assert tokwatt.json(*arguments)["levels"][0]["ended_by"] == "ceiling"
 
 
 def test_rate_auto_finds_the_edge_of_the_targets(tokwatt):
     common = ["measure", "--demo", "--goodput", "ttft:500", "tpot:9", "--warmup", 10, "--window", 40, "--seed", 1]
-    result = tokwatt.json(*common, "--rate", "auto", "--sweep-levels", 2, status=(0, 3))
+    result = tokwatt.json(*common, "--rate", "auto", "--sweep-levels", 2, fails={"stable"})
     found = result["highest_rate"]
     assert [level["rate"] for level in result["levels"]] == pytest.approx([found / 2, found], rel=0.01)
-    below, above = tokwatt.json(*common, "--rate", f"{0.85 * found},{1.25 * found}", status=(0, 3))["levels"]
+    below, above = tokwatt.json(*common, "--rate", f"{0.85 * found},{1.25 * found}")["levels"]
     assert below["goodput"]["met"]
     assert not above["goodput"]["met"]
 
 
 def test_rate_auto_says_when_no_rate_meets_the_targets(tokwatt):
-    result = tokwatt.json("measure", "--demo", "--rate", "auto", "--goodput", "tpot:1", status=3)
+    result = tokwatt.json("measure", "--demo", "--rate", "auto", "--goodput", "tpot:1", "--seed", 1, status=3)
     assert result["highest_rate"] is None
     assert result["levels"] == []
 
 
 def test_no_sensor_gives_latency_and_null_energy(tokwatt):
-    (level,) = tokwatt.json("measure", "--demo", "--sensor", "none", "--concurrency", 4, "--window", 10)["levels"]
+    (level,) = tokwatt.json("measure", "--demo", "--sensor", "none", "--concurrency", 4, "--window", 10, "--seed", 1)[
+        "levels"
+    ]
     assert level["energy"] is None
     assert level["peak_concurrency"] == 4
     assert 5 < level["tpot_ms"]["p50"] < 7
@@ -136,7 +137,7 @@ def test_an_existing_folder_is_never_overwritten(tokwatt):
 
 def test_the_simulated_server_is_labelled_simulated_over_the_network(tokwatt, simulator):
     arguments = ["measure", "--url", simulator["url"], "--sensor", simulator["sensor"], "--api", "chat", *QUICK]
-    result = tokwatt.json(*arguments, "--concurrency", 2, "--window", 4, "--windows", 1, status=(0, 3))
+    result = tokwatt.json(*arguments, "--concurrency", 2, "--window", 4, "--windows", 1, may_fail=LATE_OR_UNSTEADY)
     assert result["simulated"]
     assert result["levels"][0]["energy"]["mean_power_w"] > 2 * result["levels"][0]["energy"]["idle_power_w"]
 
@@ -158,18 +159,18 @@ def test_a_run_that_was_stopped_reads_and_resumes(tokwatt, simulator, ending):
         assert second["requests"]["unfinished"] == 0
 
     assert "window_s was 3" in tokwatt.run("measure", "--resume", "--out", "run", "--window", 4, status=2).stderr
-    resumed = tokwatt.json("measure", "--resume", "--out", "run", status=(0, 3))
+    resumed = tokwatt.json("measure", "--resume", "--out", "run", may_fail=LATE)
     assert resumed["levels"][0] == first
     assert [level["ended_by"] for level in resumed["levels"]] == ["windows", "windows"]
     assert "resumed" in [deviation["code"] for deviation in resumed["deviations"]]
-    assert tokwatt.json("measure", "--resume", "--out", "run", status=(0, 3)) == resumed
+    assert tokwatt.json("measure", "--resume", "--out", "run", may_fail=LATE) == resumed
 
 
 def test_secrets_in_flags_are_not_stored(tokwatt, simulator):
     url = simulator["url"].replace("://", "://user:swordfish@") + "?key=swordfish"
-    arguments = ["measure", "--url", url, "--sensor", "none", "--header", "X-Key=swordfish", "--out", "run", *QUICK]
-    done = tokwatt.run(*arguments, "--num-prompts", 2, status=(0, 3))
-    assert "swordfish" not in done.stdout + done.stderr
+    arguments = ["measure", "--url", url, "--sensor", "none", "--header", "X-Key=swordfish", "--out", "run"]
+    done = tokwatt.run(*arguments, "--idle", 0, "--output-len", 16, "--num-prompts", 2, "--json", may_fail=LATE)
+    assert "swordfish" not in done.stdout + done.stderr + tokwatt.run("analyze", "run", status=done.returncode).stdout
     for file in (tokwatt.folder / "run").iterdir():
         assert b"swordfish" not in file.read_bytes(), file
     (recording,) = (tokwatt.folder / "run").glob("*.sqlite")
@@ -179,12 +180,12 @@ def test_secrets_in_flags_are_not_stored(tokwatt, simulator):
 
 def test_progress_is_redrawn_on_a_terminal_and_plain_elsewhere(tokwatt, simulator):
     arguments = ["measure", "--url", simulator["url"], "--sensor", simulator["sensor"], *QUICK, "--concurrency", 1]
-    arguments += ["--window", 1, "--windows", 1]
+    arguments += ["--window", 2, "--windows", 1, "--json"]
     screen, terminal = pty.openpty()
-    tokwatt.run(*arguments, stderr=terminal, env={"TERM": "xterm"}, status=(0, 3))
+    tokwatt.run(*arguments, stderr=terminal, env={"TERM": "xterm"}, may_fail=LATE_OR_UNSTEADY)
     drawn = os.read(screen, 1 << 16).decode()
     assert "\r\x1b[K" in drawn
     assert all(part in drawn for part in ("window 1/1", " left", " W", " C"))
-    plain = tokwatt.run(*arguments, status=(0, 3)).stderr
+    plain = tokwatt.run(*arguments, may_fail=LATE_OR_UNSTEADY).stderr
     assert "window 1/1" in plain
     assert "\x1b" not in plain

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 from conftest import BINARY
-from mock_server import BARE, MEASURED, MockServer, due_times, measure
+from mock_server import BARE, MockServer, due_times, measure
+from verdict import LATE, check_ending
 
 PROGRAM = BINARY.with_name("tokwatt-mpi")
 MPIRUN = """mpirun --allow-run-as-root --oversubscribe --bind-to none
@@ -47,7 +48,7 @@ def test_ranks_split_the_stream_that_one_process_would_send(tokwatt, last_rank_u
         own = ["--url", server.url, "--num-prompts", 40, "--threads", 2, "--out", "many", "--json"]
         job = start(tokwatt, *own, *flags, last_rank_under=last_rank_under)
         stdout, stderr = finish(job)
-        assert job.returncode in MEASURED, stderr
+        check_ending(subprocess.CompletedProcess(job.args, job.returncode, stdout, stderr), may_fail=LATE)
         assert len({request["prompt"].split()[0] for request in server.requests}) == 40
         assert {request["headers"]["X-Team"] for request in server.requests} == {"ours"}
         (alone,) = measure(tokwatt, server, *flags, "--out", "one", count=40)["levels"]

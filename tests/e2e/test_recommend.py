@@ -3,7 +3,6 @@
 import math
 import runpy
 import shlex
-from functools import partial
 
 import pytest
 from conftest import ROOT
@@ -16,7 +15,7 @@ TARGETS = ["--goodput", "ttft:500", "tpot:30"]
 
 @pytest.fixture
 def run(tokwatt):
-    return partial(tokwatt.json, status=(0, 3))
+    return tokwatt.json
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_the_timeline_holds_the_readings_the_phases_and_the_gate(tokwatt):
 @pytest.mark.parametrize("kind", STUDIES)
 def test_a_study_leaves_the_report_that_the_command_gives_again(tokwatt, kind):
     (tokwatt.folder / "study.yaml").write_text(f"name: small\nstudy: {kind}\nhypotheses: It holds.\n{STUDIES[kind]}\n")
-    study = tokwatt.json("study", "run", "study.yaml", "--demo", "--seed", 1, "--out", "run", status=(0, 3))
+    study = tokwatt.json("study", "run", "study.yaml", "--demo", "--seed", 1, "--out", "run")
     tokwatt.run("report", "run", "--out", "again.html")
     report = document(tokwatt.folder / "run" / "report.html")
     assert report == document(tokwatt.folder / "again.html")

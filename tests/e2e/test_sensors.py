@@ -13,6 +13,10 @@ import pytest
 from conftest import TOOLS
 from pytest import approx
 from stand_ins import Driver, conditions, exporter, measure, replace, uuid, warnings
+from verdict import LATE_OR_UNSTEADY
+
+# The stand-in exporters' power is constant, so beside an idle baseline they would look like the wrong GPUs.
+NO_IDLE = ["--idle", 0]
 
 
 @contextlib.contextmanager
@@ -59,13 +63,15 @@ def test_chosen_gpus_are_summed_and_neighbours_and_the_cpu_stand_apart(tokwatt, 
 
     exported = tokwatt.json("export", "run", "--out", "capture")
     assert {"other-devices.csv", "server-metrics.csv"} <= {file["name"] for file in exported["files"]}
-    assert tokwatt.json("analyze", "capture", status=(0, 3)) == result
+    assert tokwatt.json("analyze", "capture", may_fail=LATE_OR_UNSTEADY) == result
 
 
 def test_the_wrong_gpu_a_co_tenant_and_a_bad_counter_are_each_named(tokwatt, simulator):
     nvml = Driver(tokwatt.folder, "nvml", "gpus 2 counter_gain.0 0.5")
     at = {"ramp": lambda: nvml.order("power_w.1 400 processes.0 2")}
-    result, _ = measure(tokwatt, simulator, "--gpu", 0, env=nvml.env, at=at, status=(3,))
+    result, _ = measure(
+        tokwatt, simulator, "--gpu", 0, env=nvml.env, at=at, fails={"metered_devices_serve", "no_co_tenant"}
+    )
     verdict = conditions(result["levels"][0])
     assert not verdict["metered_devices_serve"]["met"]
     assert re.search(f"wrong GPU: {uuid(0)}.*neighbour.*{uuid(1)}", verdict["metered_devices_serve"]["detail"])
@@ -73,7 +79,7 @@ def test_the_wrong_gpu_a_co_tenant_and_a_bad_counter_are_each_named(tokwatt, sim
     assert "process 1001 joined" in verdict["no_co_tenant"]["detail"]
     assert uuid(0) in warnings(result)["energy_counter_mismatch"]
 
-    again = tokwatt.json("analyze", "run", "--gpu", 1, status=(0, 3))
+    again = tokwatt.json("analyze", "run", "--gpu", 1, may_fail=LATE_OR_UNSTEADY)
     assert conditions(again["levels"][0])["metered_devices_serve"]["met"]
     assert again["levels"][0]["energy"]["mean_power_w"] == approx(400, rel=0.05)
     assert "gpus_chosen_again" in warnings(again)
@@ -82,7 +88,7 @@ def test_the_wrong_gpu_a_co_tenant_and_a_bad_counter_are_each_named(tokwatt, sim
 def test_a_gpu_that_drops_out_stops_the_run_and_leaves_it_readable(tokwatt, simulator):
     nvml = Driver(tokwatt.folder, "nvml")
     at = {"window": lambda: nvml.order("status 15")}
-    result, progress = measure(tokwatt, simulator, "--window", 600, env=nvml.env, at=at, status=(1,))
+    result, progress = measure(tokwatt, simulator, "--window", 600, env=nvml.env, at=at, status=1)
     assert re.search(f"error: {uuid(0)}.*fallen off the bus.*--resume", progress)
     assert result["levels"][0]["ended_by"] == "error"
     assert not conditions(result["levels"][0])["no_fault"]["met"]
@@ -93,7 +99,7 @@ def test_a_driver_with_only_the_required_symbols_is_measured_by_its_power(tokwat
     nvml = Driver(tokwatt.folder, "nvml_minimal")
     flags = ["--warmup", "gate", "--warmup-timeout", 1, "--ramp", 0]
     at = {"warm-up": lambda: nvml.order("power_w 250")}
-    result, _ = measure(tokwatt, simulator, *flags, env=nvml.env, at=at)
+    result, _ = measure(tokwatt, simulator, *flags, env=nvml.env, at=at, fails={"warmed_up"})
     (level,) = result["levels"]
     assert (level["energy"]["source"], level["energy"]["mean_power_w"]) == ("power", approx(250, rel=0.05))
     assert [level["warmup"]["signals"][name]["state"] for name in ("temperature", "throttle")] == ["absent"] * 2
@@ -136,7 +142,7 @@ def test_a_sensor_that_cannot_meter_stops_the_run_before_any_load(tokwatt, simul
 def test_exporters_on_several_hosts_count_each_board_once_at_its_true_period(tokwatt, simulator):
     with exporter("one", {0: 300, 1: 50}, 0.5) as one, exporter("two", {2: 400}, 0.5) as two:
         flags = ["--sensor", f"dcgm:http://{one}", "--sensor", f"dcgm:{two}", "--sensor", f"dcgm:{one}/metrics"]
-        result, _ = measure(tokwatt, simulator, *flags, "--gpu", "one:0,two:all", "--window", 3.5)
+        result, _ = measure(tokwatt, simulator, *flags, "--gpu", "one:0,two:all", *NO_IDLE, "--window", 3.5)
     energy = result["levels"][0]["energy"]
     assert [(device["host"], device["uuid"]) for device in result["devices"]] == [("one", uuid(0)), ("two", uuid(2))]
     assert energy["mean_power_w"] == approx(700, rel=0.15)
@@ -145,7 +151,7 @@ def test_exporters_on_several_hosts_count_each_board_once_at_its_true_period(tok
 
 def test_a_window_too_short_for_the_exporter_gives_no_energy(tokwatt, simulator):
     with exporter("one", {0: 300}, 0.75) as address:
-        result, _ = measure(tokwatt, simulator, "--sensor", f"dcgm:{address}", status=(3,))
+        result, _ = measure(tokwatt, simulator, "--sensor", f"dcgm:{address}", *NO_IDLE, fails={"window_long_enough"})
     assert result["levels"][0]["energy"] is None
     assert "-c 1000" in conditions(result["levels"][0])["window_long_enough"]["remedy"]
 
@@ -184,7 +190,7 @@ def test_a_real_prometheus_gives_the_hosts_that_its_labels_select(tokwatt, simul
         prometheus(tokwatt.folder, [one, two, other]) as sensor,
     ):
         labels = '#Hostname=~"one|two", job="dcgm"'
-        flags = ["--sensor", sensor.replace("//", "//user:swordfish@") + labels, "--gpu", "all"]
+        flags = ["--sensor", sensor.replace("//", "//user:swordfish@") + labels, "--gpu", "all", *NO_IDLE]
         result, _ = measure(tokwatt, simulator, *flags)
         found = tokwatt.json("doctor", "--sensor", sensor, "--watch", 0.1)["devices"]
         assert "with those labels" in tokwatt.run("doctor", "--sensor", sensor + '#job="none"', status=1).stdout

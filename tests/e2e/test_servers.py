@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 from conftest import BINARY
-from mock_server import BARE, DONE, MEASURED, Exchange, MockServer, event, measure, text, warning_codes
+from mock_server import BARE, DONE, Exchange, MockServer, event, measure, text, warning_codes
+from verdict import LATE
 
 KEY = "sk-test-0123456789"
 
@@ -134,8 +135,9 @@ def test_the_limit_on_open_files_is_raised_or_named(tokwatt, hard_limit):
 
     with MockServer(lambda exchange: exchange.answer_well(wait_s=2)) as server:
         flags = ["--url", server.url, "--concurrency", 150, "--num-prompts", 150, "--output-len", 8, "--out", "run"]
-        done = tokwatt.run("measure", *flags, *BARE, status=1 if hard_limit == 64 else MEASURED, preexec_fn=limit)
-    (level,) = tokwatt.json("analyze", "run", status=MEASURED)["levels"]
+        expected = {"status": 1} if hard_limit == 64 else {"may_fail": LATE}
+        done = tokwatt.run("measure", *flags, *BARE, "--json", **expected, preexec_fn=limit)
+    (level,) = tokwatt.json("analyze", "run", status=3 if hard_limit == 64 else done.returncode)["levels"]
     assert level["requests"]["failed"] == 0
     if hard_limit == 64:
         assert "ran out of file descriptors" in done.stderr

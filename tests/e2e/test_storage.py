@@ -13,6 +13,7 @@ import pytest
 from conftest import BINARY, ROOT
 from stand_ins import LOAD, Driver
 
+# Windows this short hold too few arrivals to be stable.
 DEMO = ["measure", "--demo", "--rate", "2,6", "--warmup", 20, "--ramp", 5, "--window", 20, "--seed", 1, "--quiet"]
 
 
@@ -53,7 +54,7 @@ def test_a_run_that_outgrows_its_room_stays_readable_and_resumes(tokwatt):
     done = tokwatt.run(*DEMO, "--out", "run", preexec_fn=limit, status=1)
     assert "cannot write run/run.sqlite: File too large" in done.stderr
     assert tokwatt.json("analyze", "run", status=3)["levels"]
-    resumed = tokwatt.json("measure", "--resume", "--out", "run", status=(0, 3))
+    resumed = tokwatt.json("measure", "--resume", "--out", "run", fails={"stable"})
     assert [(level["rate"], level["ended_by"]) for level in resumed["levels"]] == [(2, "windows"), (6, "windows")]
 
     tokwatt.run("export", "run", "--out", "capture", preexec_fn=limit, status=1)
@@ -84,10 +85,10 @@ def test_a_full_disk_is_named_and_its_run_reads_where_it_lies(tokwatt):
 
 
 def test_an_export_gives_the_same_result_and_nothing_is_overwritten(tokwatt):
-    result = tokwatt.json(*DEMO, "--out", "run", "--note", '=HYPERLINK("x")', status=(0, 3))
+    result = tokwatt.json(*DEMO, "--out", "run", "--note", '=HYPERLINK("x")', fails={"stable"})
     before = contents(tokwatt.folder / "run")
     assert tokwatt.json("export", "run", "--out", "capture")["simulated"]
-    assert tokwatt.json("analyze", "capture", status=(0, 3)) == result
+    assert tokwatt.json("analyze", "capture", fails={"stable"}) == result
     tokwatt.run("export", "capture", "--out", "again")
     assert contents(tokwatt.folder / "again") == contents(tokwatt.folder / "capture")
 
@@ -98,7 +99,7 @@ def test_an_export_gives_the_same_result_and_nothing_is_overwritten(tokwatt):
 
     (tokwatt.folder / "capture" / "capture.json").unlink()
     window = result["levels"][1]["windows"][0]
-    plain = tokwatt.json("analyze", "capture", "--from", window["from_s"], "--to", window["to_s"], status=(0, 3))
+    plain = tokwatt.json("analyze", "capture", "--from", window["from_s"], "--to", window["to_s"])
     assert plain["simulated"]
     assert plain["levels"][0]["energy"]["j_per_token"] == pytest.approx(window["j_per_token"])
 
@@ -106,7 +107,7 @@ def test_an_export_gives_the_same_result_and_nothing_is_overwritten(tokwatt):
 @pytest.mark.parametrize("stored", sorted((ROOT / "tests" / "recording").glob("format-*")), ids=lambda path: path.name)
 def test_a_stored_run_of_each_format_still_opens(tokwatt, stored):
     run = shutil.copytree(stored, tokwatt.folder / "run")
-    result = tokwatt.json("analyze", run, status=(0, 3))
+    result = tokwatt.json("analyze", run, fails={"stable"})
     expected = json.loads((run / "expected.json").read_text())
     assert (result["run"]["seed"], result["run"]["note"]) == (expected["seed"], expected["note"])
     for level, figures in zip(result["levels"], expected["levels"], strict=True):

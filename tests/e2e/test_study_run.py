@@ -5,6 +5,7 @@ import socket
 
 import pytest
 from conftest import BINARY, ROOT
+from verdict import LATE, check_verdict
 
 PROTOCOLS = ROOT / "examples" / "protocols"
 SMALL = """\
@@ -99,7 +100,7 @@ def test_later_changes_appear_as_deviations(tokwatt):
 def test_the_stress_arm_throttles_a_badly_cooled_gpu(tokwatt):
     text = "name: hot\nstudy: thermal\nhypotheses: [It throttles.]\ngrid: {rates: [0.2], arms: [cold, stress]}\n"
     arguments = ["study", "run", write(tokwatt, text), "--demo", "--demo-gpu", "hot", "--seed", 1]
-    cold, stress = tokwatt.json(*arguments, status=(0, 3))["cells"]
+    cold, stress = tokwatt.json(*arguments)["cells"]
     assert (cold["arm"], cold["throttle_clear_s"]) == ("cold", 0)
     assert stress["arm"] == "stress"
     assert stress["peak_temperature_c"] >= 83
@@ -147,9 +148,13 @@ def test_a_bad_protocol_is_refused_with_its_line(tokwatt, text, message):
 def test_servers_are_started_and_stopped_for_each_repeat(tokwatt):
     port = free_port()
     command = ["sh", "-c", f"echo >> starts; sleep 0.3; {BINARY} simulate --duration 60 --port {port}"]
-    result = tokwatt.json("study", "run", write(tokwatt, comparison(port, command)), "--out", "run", status=(0, 3))
+    with tokwatt.start("study", "run", write(tokwatt, comparison(port, command)), "--out", "run", "--json") as process:
+        printed, progress = process.communicate()
+    assert printed, progress
+    result, analysed = json.loads(printed), tokwatt.json("analyze", "run", may_fail=LATE)
+    check_verdict(analysed, process.returncode, may_fail=LATE)
     assert (tokwatt.folder / "starts").read_text() == "\n\n"
-    assert len(tokwatt.json("analyze", "run", status=(0, 3))["levels"]) == 4
+    assert len(analysed["levels"]) == 4
     assert len(result["diffs"]) == 1
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", port))

@@ -4,7 +4,8 @@ import json
 import os
 
 import pytest
-from mock_server import BARE, DONE, MEASURED, MockServer, due_times, measure, text
+from mock_server import BARE, DONE, MockServer, due_times, measure, text
+from verdict import LATE
 
 
 @pytest.fixture
@@ -87,7 +88,7 @@ def test_a_vllm_bench_serve_command_line_gives_its_result_file(tokwatt, server):
         --random-input-len 64 --random-output-len 20 --random-range-ratio 0.5 --request-rate 50 --burstiness 0.5
         --max-concurrency 8 --num-prompts 20 --seed 0 --goodput ttft:60000 --percentile-metrics ttft,itl,e2el
         --metric-percentiles 50,99.9 --save-result --save-detailed --result-dir out --metadata tp=2""".split()
-    (level,) = tokwatt.json("measure", *flags, *BARE, status=MEASURED)["levels"]
+    (level,) = tokwatt.json("measure", *flags, *BARE, may_fail=LATE)["levels"]
     (path,) = (tokwatt.folder / "out").glob("openai-chat-50.0qps-concurrency8-weights-*.json")
     saved = json.loads(path.read_text())
     assert (saved["completed"], saved["failed"], saved["request_rate"], saved["tp"]) == (20, 0, 50, "2")

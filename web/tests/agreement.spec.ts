@@ -39,7 +39,9 @@ test(`the page and the command line agree to 1e-9 on ${configurations} configura
   const cases: { settings: Settings; figures?: Record<string, number | null>; refusal: string }[] = [];
   for (let planned = 0; planned < configurations;) {
     const settings = draw(pick, catalog);
-    const { status, stdout, stderr } = tokwatt.run(["plan", ...flagsOf(settings), "--json"], [0, 2]);
+    const { status, stdout, stderr } = tokwatt.attempt(["plan", ...flagsOf(settings), "--json"]);
+    // Whichever way it went, the page must go the same way.
+    if (status !== 0) expect(status, stderr).toBe(2);
     const { serving, memory } = status === 0 ? JSON.parse(stdout) : { serving: undefined, memory: undefined };
     const figures = serving && {
       ...memory,

@@ -22,7 +22,7 @@ const captures = ["h100-0.5b-2rps", "h200-7b-20rps"].map((name) => join(root, "e
 test("a run's report gives the verdict first, then charts and tables of the same result", async ({ page, tokwatt }) => {
   const brief = ["--window", 60, "--output-len", 32, "--seed", 1];
   const { levels } = JSON.parse(
-    tokwatt.run(["measure", "--demo", "--rate", "10,30", ...brief, "--out", "run", "--json"], [0, 3]).stdout,
+    tokwatt.run(["measure", "--demo", "--rate", "10,30", ...brief, "--out", "run", "--json"]).stdout,
   );
   await page.goto(tokwatt.url("run/report.html"));
   await expect(page.locator("main > section").first()).toContainText(/^VerdictSimulated.*Valid/);
@@ -80,7 +80,7 @@ test("runs overlay, and each study has its plots", async ({ page, tokwatt }) => 
     [["study", "thermal", ...captures, "--report"], ["Settle times"]],
   ];
   for (const [command, charts] of cases) {
-    tokwatt.run([...command, "several.html"], [0, 3]);
+    tokwatt.run([...command, "several.html"]);
     await page.goto(tokwatt.url("several.html"));
     for (const title of charts) {
       await expect(card(page, title).locator(".legend li").nth(1)).toBeVisible();

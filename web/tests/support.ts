@@ -15,9 +15,14 @@ export const markup = `</script><script>ran=1</script><img src=x onerror="ran=1"
 export class Tokwatt {
   readonly folder = mkdtempSync(join(tmpdir(), "tokwatt-"));
 
-  run(words: (string | number)[], statuses = [0]) {
-    const done = spawnSync(binary, words.map(String), { cwd: this.folder, encoding: "utf8", maxBuffer: 2 ** 26 });
-    expect(statuses, `${words.join(" ")}\n${done.stderr}`).toContain(done.status);
+  /** For a caller that compares the exit status with something else. */
+  attempt(words: (string | number)[]) {
+    return spawnSync(binary, words.map(String), { cwd: this.folder, encoding: "utf8", maxBuffer: 2 ** 26 });
+  }
+
+  run(words: (string | number)[], status = 0) {
+    const done = this.attempt(words);
+    expect(done.status, `${words.join(" ")}\n${done.stderr}`).toBe(status);
     return done;
   }
 
