@@ -1,5 +1,3 @@
-import type { Choice } from "./fields";
-
 export const kinds = {
   models: "Models",
   gpus: "GPUs",
@@ -35,6 +33,8 @@ export interface Catalog {
   entries: Record<Kind, Entry[]>;
   fields: Record<Kind, FieldInfo[]>;
 }
+
+export type Choice = [value: string, label: string];
 
 export function choicesOf(entries: Entry[]): Choice[] {
   return entries.map((entry) => [entry.id, entry.name ?? entry.id]);

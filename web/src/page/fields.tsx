@@ -1,6 +1,7 @@
 // The form controls. Those with a `name` read and write that input.
 import type { ComponentChildren } from "preact";
 import { useId, useRef, useState } from "preact/hooks";
+import type { Choice } from "./catalog";
 import type { InputName } from "./inputs";
 import { useSession } from "./session";
 
@@ -86,8 +87,6 @@ export function NumberField(props: {
     </Field>
   );
 }
-
-export type Choice = [value: string, label: string];
 
 export function Select(props: {
   label: string;

@@ -1,15 +1,11 @@
 import { useState } from "preact/hooks";
-import { type Deployment, failed } from "../answers";
+import { failed } from "../answers";
 import { Group, NumberField } from "../fields";
 import type { View } from "../link";
 import { useSession } from "../session";
 import { HardwareControls, LayoutControls } from "./hardware";
+import type { InForce } from "./in-force";
 import { ModelControls } from "./model";
-
-/** What the planner chose for the inputs left empty; unknown while there is no plan. */
-export interface InForce {
-  deployment?: Deployment;
-}
 
 function EngineControls({ deployment }: InForce) {
   return (

@@ -3,7 +3,7 @@ import { choicesOf, nameOf } from "../catalog";
 import { CheckField, Field, Group, NumberField, Select, SelectField, TextBox } from "../fields";
 import { example, type Inputs, noHardware } from "../inputs";
 import { useSession } from "../session";
-import type { InForce } from "./controls";
+import type { InForce } from "./in-force";
 
 /** The layout that suited the old hardware rarely suits the new, so it goes back to the planner. */
 const noLayout: Inputs = { tp: undefined, pp: undefined, dp: undefined };

@@ -1,11 +1,11 @@
 import { useState } from "preact/hooks";
 import { Segments } from "../../ui/buttons";
-import { choicesOf } from "../catalog";
-import { type Choice, CheckField, Field, Group, Select, SelectField, TextBox } from "../fields";
+import { type Choice, choicesOf } from "../catalog";
+import { CheckField, Field, Group, Select, SelectField, TextBox } from "../fields";
 import { FileDrop } from "../files";
 import { example, type Inputs, withModel } from "../inputs";
 import { useSession } from "../session";
-import type { InForce } from "./controls";
+import type { InForce } from "./in-force";
 
 type Origin = "catalog" | "typed" | "config";
 
