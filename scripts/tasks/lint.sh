@@ -1,4 +1,4 @@
-# Check formatting, clang-tidy, Ruff, mypy, ESLint and tsc
+# Check includes, formatting, clang-tidy, Ruff, mypy, ESLint and tsc
 need_clang_tools
 need_python python scripts/requirements.txt
 PATH=$TOKWATT_TOOLS/clang/bin:$TOKWATT_TOOLS/python/bin:$PATH
@@ -9,6 +9,7 @@ tidy() {
     --extra-arg=-I"$PWD/src" --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-deprecated-declarations
 }
 
+python scripts/check_includes.py
 git ls-files '*.cpp' '*.hpp' | xargs clang-format --dry-run -Werror
 ruff format -q --check .
 ruff check -q .
