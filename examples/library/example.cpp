@@ -2,7 +2,7 @@
 #include <cstdio>
 
 #include "analysis/run.hpp"
-#include "planner/service.hpp"
+#include "planner/api/json_api.hpp"
 
 int main(int count, char** words) {
   if (count != 2) return 2;
@@ -11,7 +11,7 @@ int main(int count, char** words) {
     if (level.energy && level.energy->j_per_token) std::printf("%.6f J/token\n", level.energy->j_per_token->value);
   }
 
-  const tokwatt::planner::Service planner;
+  const tokwatt::planner::JsonApi planner;
   std::puts(
       planner.answer(R"({"op": "plan", "model": "llama-3.1-70b", "gpu": "h100-sxm", "gpus": 4, "tp": 4})").c_str());
 }

@@ -16,9 +16,9 @@ ruff check -q .
 git ls-files '*.py' ':!tests' | xargs mypy
 need_node_modules
 npm --prefix web run --silent lint
-# Each batch of the build, and then every file that is in none.
+# Each batch of the build, and then every file that is in none, but for the frozen sources of a release.
 mapfile -t batches < <(sed -n 's|^ *"file": "\(.*/Unity/.*\)",\?$|\1|p' build/compile_commands.json)
 {
   printf '%s\n' "${batches[@]}"
-  git ls-files '*.cpp' | sed "s|^|$PWD/|" | grep -vxF -f <(sed -n 's/^#include "\(.*\)"$/\1/p' "${batches[@]}")
+  git ls-files '*.cpp' ':!tests/release' | sed "s|^|$PWD/|" | grep -vxF -f <(sed -n 's/^#include "\(.*\)"$/\1/p' "${batches[@]}")
 } | tidy
