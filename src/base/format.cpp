@@ -8,6 +8,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "base/terminal_text.hpp"
+
 namespace tokwatt {
 
 std::string format_erased(fmt::string_view pattern, fmt::format_args arguments) {
@@ -44,9 +46,9 @@ std::string printable(std::string_view text, std::size_t max_bytes) {
   const auto continues_character = [&](std::size_t at) {
     return (static_cast<unsigned char>(text[at]) & 0xC0) == 0x80;
   };
-  while (kept > 0 && kept < text.size() && continues_character(kept)) --kept;
-  std::string line(text.substr(0, kept));
-  std::replace_if(line.begin(), line.end(), [](unsigned char byte) { return byte < 0x20 || byte == 0x7F; }, ' ');
+  // A character has up to three bytes after its first.
+  for (int back = 0; back < 3 && kept > 0 && kept < text.size() && continues_character(kept); ++back) --kept;
+  const std::string line = without_controls(text.substr(0, kept));
   return kept < text.size() ? line + "..." : line;
 }
 
