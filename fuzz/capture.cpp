@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "fuzz.hpp"
+#include "recording/dmon.hpp"
 #include "recording/stored_recording.hpp"
 
 // The input is requests.csv, tokens.csv and the telemetry of either kind, with a | between them.
@@ -22,8 +23,8 @@ void tokwatt::fuzz(std::string_view input) {
   Capture capture{.store = store, .outline = {.levels = find_levels(table(requests, "arrival_s"))}};
   const double total = import_requests(table(requests, "arrival_s"), capture);
   import_tokens(table(tokens, "bin_start_s"), total, capture);
-  if (telemetry.starts_with("timestamp")) {
-    import_nvidia_smi(table(telemetry, "timestamp"), "1", capture);
+  if (telemetry.starts_with("timestamp") || telemetry.starts_with('#')) {
+    import_nvidia_smi(open_power_log(std::make_unique<std::istringstream>(telemetry), "input", {}), "1", capture);
   } else {
     import_telemetry(table(telemetry, "time_s"), capture);
   }

@@ -19,6 +19,9 @@ constexpr std::uint64_t raw = 1;
 constexpr std::uint64_t first_change = 2;
 constexpr double most_steps = 0x1p61;
 
+constexpr unsigned retried_flag = 1;
+constexpr unsigned hidden_tokens_flag = 2;
+
 constexpr double whole = 1;
 constexpr double milli = 1e3;
 constexpr double nano = 1e9;
@@ -175,7 +178,11 @@ void layout(auto& coder, Is<Request> auto& request, std::vector<Lasts>& lasts) {
     coder.number(*time_s, last[1], nano);
   }
   coder.choice(request.outcome, 4);
-  coder.choice(request.retried, 2);
+  // Format 1 has only the first flag.
+  unsigned flags = (request.retried ? retried_flag : 0) | (request.hidden_tokens ? hidden_tokens_flag : 0);
+  coder.choice(flags, 2 * hidden_tokens_flag);
+  if constexpr (requires { request.retried = true; }) request.retried = (flags & retried_flag) != 0;
+  if ((flags & hidden_tokens_flag) != 0) coder.number(request.hidden_tokens, last[11]);
   coder.number(request.asked_input_tokens, last[2]);
   coder.number(request.asked_output_tokens, last[3]);
   coder.number(request.input_tokens, last[4]);

@@ -9,8 +9,9 @@ void Capture::read_rows(Table& table, const std::function<void()>& read_row) {
     store.append(batch);
     batch = {};
   };
-  for (std::int64_t rows = 1; table.next(); ++rows) {
-    if (rows > max_capture_rows)
+  std::int64_t& rows = rows_read[table.origin()] = 0;
+  while (table.next()) {
+    if (++rows > max_capture_rows)
       table.fail(formatted("the file has more than the limit of {} rows.", max_capture_rows));
     read_row();
     if (rows % 1024 == 0) store_batch();

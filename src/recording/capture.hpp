@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 
 #include "recording/recording.hpp"
 #include "recording/store.hpp"
@@ -23,6 +24,7 @@ struct Capture {
   std::vector<Warning> warnings;
   /// Rows gather here on their way to the store.
   Batch batch;
+  std::map<std::string, std::int64_t> rows_read = {};  ///< by the origin of the table
 
   /// Calls `read_row` for each row of the table.
   void read_rows(Table& table, const std::function<void()>& read_row);

@@ -6,24 +6,14 @@
 
 #include "base/format.hpp"
 #include "recording/blocks.hpp"
+#include "recording/interleaving.hpp"
 
 namespace tokwatt::recording {
 namespace {
 
-float quantile(std::vector<float>& values, double share) {
-  const auto at = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
-  std::ranges::nth_element(values, at);
-  return *at;
-}
-
-/// Whether the rows come in bursts, as when each poll reads several GPUs: most gaps are short, and long ones recur.
-bool comes_in_bursts(std::vector<float> gaps_s) {
-  if (gaps_s.size() < 10) return false;
-  constexpr float short_share = 0.2F;
-  std::size_t bursts = 0;
-  for (std::size_t at = 1; at < gaps_s.size(); ++at) bursts += gaps_s[at] < short_share * gaps_s[at - 1] ? 1 : 0;
-  const float short_s = quantile(gaps_s, 0.3);
-  return short_s == 0 || (bursts >= gaps_s.size() / 20 && short_s <= short_share * quantile(gaps_s, 0.95));
+/// Unlike an index or a bus address, a UUID is the same on no two hosts.
+bool is_uuid(std::string_view identity) {
+  return identity.size() >= 32 && identity.find('-') != std::string_view::npos;
 }
 
 }  // namespace
@@ -35,6 +25,8 @@ SampleImporter::SampleImporter(Table& table, Capture& capture, const char* senso
       devices_given_(capture.outline_given && sensor == std::string_view("capture")),
       identity_(table.find({"uuid", "gpu_uuid", "index", "gpu", "gpu_index", "gpu_id", "device", "device_id",
                             "pci.bus_id", "gpu_bus_id", "serial"})),
+      host_(devices_given_ ? std::nullopt
+                           : table.find({"hostname", "host", "node", "node_name", "machine", "instance", "server"})),
       index_(table.find({"index", "gpu_index"})),
       name_(table.find({"name", "gpu_name"})),
       driver_(table.find({"driver_version"})),
@@ -44,23 +36,66 @@ SampleImporter::SampleImporter(Table& table, Capture& capture, const char* senso
 }
 
 int SampleImporter::device_of_row() {
-  std::vector<Device>& devices = capture_.outline.info.devices;
-  if (!identity_ && devices.size() == 1) return 0;
+  if (!identity_ && !host_ && capture_.outline.info.devices.size() == 1) return 0;
   const std::string_view identity = identity_ ? plain_text(table_, identity_) : "unnamed";
-  if (const auto known = device_named_.find(identity); known != device_named_.end()) return known->second;
+  const std::string_view host = plain_text(table_, host_);
+  const std::string with_host = host.empty() ? "" : formatted("{}:{}", host, identity);
+  const std::string_view name = host.empty() ? identity : with_host;
+  if (const auto known = device_named_.find(name); known != device_named_.end()) return known->second;
+  return device_named_[std::string(name)] = add_device(host, identity);
+}
+
+int SampleImporter::add_device(std::string_view host, std::string_view identity) {
+  std::vector<Device>& devices = capture_.outline.info.devices;
   if (identity.empty()) table_.fail(*identity_, "names no GPU.");
   if (devices_given_) {
     table_.fail(formatted("{} lists no device '{}'.", outline_file_name, printable(identity)));
   }
   if (devices.size() == max_devices) table_.fail(formatted("the file has more than {} GPUs.", max_devices));
+  if (!devices.empty() && host.empty() != devices.front().host.empty()) {
+    table_.fail("some rows name a host and others do not, so their GPUs cannot be told apart. Name it in every row.");
+  }
   Device device{.uuid = printable(identity),
                 .name = name_ ? printable(table_.text(name_)) : "unnamed GPU",
                 .sensor = sensor_,
+                .host = printable(host),
                 .index = table_.count(index_),
                 .power_limit_w = power_w(power_limit_)};
   if (driver_) device.driver = printable(table_.text(driver_));
+  const int number = static_cast<int>(devices.size());
+  if (!is_uuid(identity)) {
+    interleaving_[number] = std::make_shared<Interleaving>();
+  } else if (std::ranges::count(devices, device.uuid, &Device::uuid) > 0) {
+    table_.fail(*identity_, "stands under two hosts, so it may be one GPU or two. Keep one host's rows of it.");
+  }
   devices.push_back(std::move(device));
-  return device_named_[std::string(identity)] = static_cast<int>(devices.size()) - 1;
+  return number;
+}
+
+void SampleImporter::refuse_interleaving() const {
+  for (const auto& [number, rows] : interleaving_) {
+    const char* sign = rows->sign();
+    if (sign == nullptr) continue;
+    if (!identity_ && !host_) {
+      throw InputError(
+          formatted("{} has {}, and no column says which GPU a row is of. Add a column uuid or index, and keep the "
+                    "fractions of a second.",
+                    table_.origin(), sign));
+    }
+    throw InputError(
+        formatted("{} has {} for GPU {}, as if the logs of several hosts or GPUs were merged. Add a column uuid or "
+                  "hostname that tells them apart, and keep the fractions of a second.",
+                  table_.origin(), sign, capture_.outline.info.devices[number].uuid));
+  }
+}
+
+/// Each host has a GPU 0, so among several hosts it becomes HOST:0.
+void SampleImporter::name_devices_by_host() {
+  std::vector<Device>& devices = capture_.outline.info.devices;
+  if (std::ranges::adjacent_find(devices, std::not_equal_to(), &Device::host) == devices.end()) return;
+  for (Device& device : devices) {
+    if (!is_uuid(device.uuid)) device.uuid = formatted("{}:{}", device.host, device.uuid);
+  }
 }
 
 void SampleImporter::add(const Sample& sample) {
@@ -70,10 +105,10 @@ void SampleImporter::add(const Sample& sample) {
   if (gap_s < 0 && !devices_given_) {
     table_.fail(
         formatted("the time goes back by {:.3g} s. Was the clock changed, or are two logs joined? Keep the rows "
-                  "of one run, in time order.",
+                  "of one run in time order, and tell hosts apart with a column hostname.",
                   -gap_s));
   }
-  if (!identity_ && !is_first) gaps_s_.push_back(static_cast<float>(gap_s));
+  if (const auto rows = interleaving_.find(device); rows != interleaving_.end()) rows->second->add(sample);
   if (gap_s == 0 && !is_first) return;
   capture_.batch.samples.push_back({device, sample});
   const Span before = covered_.value_or(Span{sample.time_s, sample.time_s});
@@ -82,12 +117,8 @@ void SampleImporter::add(const Sample& sample) {
 
 void SampleImporter::finish(double most_idle_s) {
   if (devices_given_) return;
-  if (comes_in_bursts(std::move(gaps_s_))) {
-    throw InputError(
-        formatted("{} has several rows for each moment, and no column says which GPU a row is of. Add a "
-                  "column uuid or index, and keep the fractions of a second.",
-                  table_.origin()));
-  }
+  name_devices_by_host();
+  refuse_interleaving();
   if (!covered_) {
     capture_.warnings.push_back({"no_telemetry", formatted("{} has no rows, so energy is unknown.", table_.origin())});
     return;

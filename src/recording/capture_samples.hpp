@@ -1,10 +1,13 @@
 #pragma once
 
 #include <map>
+#include <memory>
 
 #include "recording/capture.hpp"
 
 namespace tokwatt::recording {
+
+class Interleaving;
 
 /// What the two kinds of telemetry file share: which GPU a row is of, the checks on its time, and the idle baseline.
 class SampleImporter {
@@ -26,12 +29,16 @@ class SampleImporter {
 
  private:
   int device_of_row();
+  int add_device(std::string_view host, std::string_view identity);
+  void refuse_interleaving() const;
+  void name_devices_by_host();
 
   Table& table_;
   Capture& capture_;
   const char* sensor_;
   bool devices_given_;
   OptionalColumn identity_;
+  OptionalColumn host_;
   OptionalColumn index_;
   OptionalColumn name_;
   OptionalColumn driver_;
@@ -39,7 +46,7 @@ class SampleImporter {
   std::map<std::string, int, std::less<>> device_named_;
   std::map<int, double> last_time_s_;
   std::optional<Span> covered_;
-  std::vector<float> gaps_s_;  ///< between rows, where none names its GPU
+  std::map<int, std::shared_ptr<Interleaving>> interleaving_;  ///< for each device that no UUID names
 };
 
 }  // namespace tokwatt::recording

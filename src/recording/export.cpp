@@ -8,6 +8,7 @@
 #include "recording/csv_writer.hpp"
 #include "recording/folder.hpp"
 #include "recording/request_columns.hpp"
+#include "recording/row_counts.hpp"
 #include "recording/stored_recording.hpp"
 
 namespace tokwatt::recording {
@@ -79,26 +80,29 @@ void write_metrics(const StoredRecording& source, CsvWriter& csv) {
 }
 
 std::vector<ExportedFile> write_files(const StoredRecording& source, const fs::path& folder) {
-  std::vector<ExportedFile> files;
+  std::vector<ExportedFile> files{{outline_file_name}};
+  RowCounts counts;
   const auto write_table = [&](const std::string& name, bool even_if_empty, const auto& write) {
     const fs::path draft = folder / (name + ".part");
     CsvWriter csv(draft);
     write(source, csv);
     const std::int64_t rows = csv.close();
     if (rows == 0 && !even_if_empty) return static_cast<void>(fs::remove(draft));
-    fs::rename(draft, folder / name);
+    counts[name] = row_count_of(draft, rows);
     files.push_back({name, rows});
   };
-  write_file(folder / outline_file_name, to_document(source.outline(), 2) + "\n");
-  files.push_back({outline_file_name});
   write_table("telemetry.csv", true, [](const auto& from, CsvWriter& csv) { write_samples(from, true, csv); });
   if (!std::ranges::all_of(source.info().devices, is_telemetry)) {
     write_table("other-devices.csv", false, [](const auto& from, CsvWriter& csv) { write_samples(from, false, csv); });
   }
   write_table("tokens.csv", source.outline().tokens_recorded, write_tokens);
   write_table("server-metrics.csv", false, write_metrics);
-  // Last, because a folder without it is no capture: an export that is killed cannot pass for a whole one.
   write_table("requests.csv", true, write_requests);
+  write_file(folder / outline_file_name, capture_document(source.outline(), counts));
+  // requests.csv gets its name last, because a folder without it is no capture: a killed export cannot pass for one.
+  for (const ExportedFile& file : files) {
+    if (file.rows) fs::rename(folder / (file.name + ".part"), folder / file.name);
+  }
   return files;
 }
 

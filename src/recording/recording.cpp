@@ -8,7 +8,10 @@
 #include "base/files.hpp"
 #include "base/format.hpp"
 #include "recording/capture.hpp"
+#include "recording/dmon.hpp"
 #include "recording/gpu_choice.hpp"
+#include "recording/integrity.hpp"
+#include "recording/row_counts.hpp"
 #include "recording/stored_recording.hpp"
 
 namespace tokwatt::recording {
@@ -40,6 +43,7 @@ std::unique_ptr<StoredRecording> open_run(const fs::path& file, const ImportOpti
   if (options.nvidia_smi) {
     throw InputError("a log of nvidia-smi goes with a capture, not a run folder. Use `tokwatt export` first.");
   }
+  check_length(file);
   Store store = Store::open_to_read(Database::for_reading(file));
   Outline outline = store.read_outline();
   std::vector<Warning> warnings;
@@ -53,7 +57,7 @@ void import_log(const fs::path& folder, const NvidiaSmiLog& log, Capture& captur
     throw InputError(formatted("{} has no telemetry to read. Add telemetry.csv, or name a log with --nvidia-smi FILE.",
                                folder.string()));
   }
-  import_nvidia_smi(Table(*path, {"timestamp"}, {log.columns.begin(), log.columns.end()}), log.clock_offset, capture);
+  import_nvidia_smi(open_power_log(*path, log.columns), log.clock_offset, capture);
 }
 
 void import_traffic(const fs::path& folder, Table requests, Capture& capture) {
@@ -82,13 +86,34 @@ Capture with_power(const fs::path& folder, const ImportOptions& options, Capture
   return capture;
 }
 
+/// A table that is not as it was exported leaves no level valid, since any of them may have had rows in it.
+void compare_with_export(const fs::path& folder, const RowCounts& written, Capture& capture) {
+  for (const auto& [name, count] : written) {
+    const std::optional<fs::path> file = find_file(folder, name.c_str());
+    const auto read = file ? capture.rows_read.find(file->string()) : capture.rows_read.end();
+    if (file && read == capture.rows_read.end()) continue;
+    const std::optional<std::string> difference = difference_from(count, file, file ? read->second : 0);
+    if (!difference) continue;
+    const std::string message = formatted(
+        "{} {}, so the export was cut short or changed. Copy or export it again, or delete {} to analyse the tables "
+        "as they are.",
+        printable(name), *difference, outline_file_name);
+    for (const Level& level : capture.outline.levels) {
+      capture.outline.events.push_back({level.start_s, level.index, "export_not_whole", message, true});
+    }
+  }
+}
+
 std::unique_ptr<StoredRecording> open_capture(const fs::path& folder, const fs::path& requests,
                                               const ImportOptions& options) {
   const auto open_requests = [&] { return Table(requests, {"arrival_s", "done_s"}); };
   Store store = Store::create(Database::temporary(folder));
   Capture capture{.store = store};
+  RowCounts written;
   if (const auto file = find_file(folder, outline_file_name)) {
-    capture.outline = from_document<Outline>(read_file(*file), *file);
+    const std::string document = read_file(*file);
+    capture.outline = from_document<Outline>(document, *file);
+    written = row_counts_in(document, *file);
     capture.outline_given = true;
   } else {
     // The requests are then read twice, because their rows may be in any order and are too many to hold.
@@ -103,7 +128,12 @@ std::unique_ptr<StoredRecording> open_capture(const fs::path& folder, const fs::
     capture.outline.processes = std::move(power.outline.processes);
     capture.outline.levels = std::move(power.outline.levels);
     capture.warnings.insert(capture.warnings.end(), power.warnings.begin(), power.warnings.end());
+    capture.rows_read.merge(power.rows_read);
   });
+  if (options.nvidia_smi) {
+    for (const char* replaced : {"telemetry.csv", "other-devices.csv"}) written.erase(replaced);
+  }
+  compare_with_export(folder, written, capture);
   return std::make_unique<StoredRecording>(std::move(store), std::move(capture.outline), std::move(capture.warnings));
 }
 

@@ -20,13 +20,14 @@ inline constexpr std::array<RequestColumn<double>, 3> further_time_columns{{
     {"last_token_s", &Request::last_token_s},
 }};
 
-inline constexpr std::array<RequestColumn<int>, 6> further_count_columns{{
+inline constexpr std::array<RequestColumn<int>, 7> further_count_columns{{
     {"input_tokens", &Request::input_tokens},
     {"cached_tokens", &Request::cached_tokens},
     {"asked_input_tokens", &Request::asked_input_tokens},
     {"asked_output_tokens", &Request::asked_output_tokens},
     {"chunks", &Request::chunks},
     {"http_status", &Request::http_status},
+    {"hidden_tokens", &Request::hidden_tokens},
 }};
 
 inline constexpr std::array<std::string_view, 4> outcome_names{"ok", "failed", "empty", "unfinished"};

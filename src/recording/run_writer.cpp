@@ -5,6 +5,8 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "recording/folder.hpp"
+#include "recording/integrity.hpp"
+#include "recording/run_draft.hpp"
 #include "recording/store.hpp"
 
 namespace tokwatt::recording {
@@ -15,12 +17,16 @@ namespace fs = std::filesystem;
 /// The write-ahead log lets `analyze` read a live run, and FULL syncs it at every commit.
 constexpr const char* durable_log = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
 
-Store create_store(const fs::path& file, const RunInfo& info) {
-  Database database = Database::for_writing(file);
-  database.execute(durable_log);
-  Store store = Store::create(std::move(database));
-  store.put(info);
+Store open_store(const fs::path& folder) {
+  Store store = Store::open_to_write(Database::for_writing(folder / run_file_name));
+  store.database().execute(durable_log);
   return store;
+}
+
+/// Hours of measuring must not be added to a run that will then be refused.
+template <typename... Records>
+void check_blocks_of(const Store& store) {
+  (store.read<Records>({}, [](const std::vector<Records>&) {}), ...);
 }
 
 }  // namespace
@@ -37,31 +43,28 @@ struct RunWriter::State {
 };
 
 RunWriter RunWriter::create(const fs::path& folder, const RunInfo& info) {
+  discard_draft(folder);
   ClaimedFolder claimed = ClaimedFolder::create(folder, "Choose another --out, or add --resume to go on with its run.");
-  const fs::path file = folder / run_file_name;
-  try {
-    Store store = create_store(file, info);
-    return RunWriter(std::make_unique<State>(std::move(claimed), std::move(store)));
-  } catch (const RunError&) {
-    // Half a file would be neither a run to resume nor a folder to start in.
-    std::error_code ignored;
-    for (const char* suffix : {"", "-wal", "-shm", "-journal"}) fs::remove(file.string() + suffix, ignored);
-    throw;
-  }
+  create_run_file(folder, info);
+  return RunWriter(std::make_unique<State>(std::move(claimed), open_store(folder)));
 }
 
 RunWriter RunWriter::reopen(const fs::path& folder) {
+  if (is_free_for_a_run(folder)) {
+    throw InputError(formatted("{} holds no run to resume. To start one, leave out --resume.", folder.string()));
+  }
   if (std::error_code error; !fs::is_regular_file(folder / run_file_name, error)) {
     throw InputError(formatted("{} holds no run to resume: it has no {}.", folder.string(), run_file_name));
   }
   ClaimedFolder claimed(folder);
-  RunWriter writer(
-      std::make_unique<State>(std::move(claimed), Store::open_to_write(Database::for_writing(folder / run_file_name))));
+  check_length(folder / run_file_name);
+  RunWriter writer(std::make_unique<State>(std::move(claimed), open_store(folder)));
   Store& store = writer.state_->store;
-  store.database().execute(durable_log);
+  const std::vector<Level> levels = store.read_outline().levels;
+  check_blocks_of<DeviceSample, Request, TokenBin, ServerMetric>(store);
   if (const std::optional<double> last_s = writer.last_time_s()) {
-    const std::vector<Level> levels = store.read_outline().levels;
-    store.add(Resume{.after_s = *last_s, .first_level = levels.empty() ? 0 : levels.back().index + 1});
+    const Resume resume{.after_s = *last_s, .first_level = levels.empty() ? 0 : levels.back().index + 1};
+    store.database().transaction([&] { store.add(resume); });
   }
   return writer;
 }
@@ -71,8 +74,13 @@ RunWriter::RunWriter(RunWriter&&) noexcept = default;
 RunWriter& RunWriter::operator=(RunWriter&&) noexcept = default;
 RunWriter::~RunWriter() = default;
 
-void RunWriter::put(const RunInfo& info) { state_->store.put(info); }
-void RunWriter::put(const Level& level) { state_->store.put(level); }
+void RunWriter::put(const RunInfo& info) {
+  state_->store.database().transaction([&] { state_->store.put(info); });
+}
+
+void RunWriter::put(const Level& level) {
+  state_->store.database().transaction([&] { state_->store.put(level); });
+}
 
 void RunWriter::append(const Batch& batch) {
   state_->store.database().transaction([&] { state_->store.append(batch); });

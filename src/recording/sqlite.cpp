@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "recording/integrity.hpp"
 
 namespace tokwatt::recording {
 
@@ -91,9 +92,10 @@ void Database::fail() const {
   std::string cause = printable(sqlite3_errmsg(handle_.get()));
   if (status == SQLITE_FULL) cause = "the disk is full";
   if ((status == SQLITE_IOERR || status == SQLITE_CANTOPEN) && system_error != 0) cause = std::strerror(system_error);
-  if (!writes_ || status == SQLITE_NOTADB || status == SQLITE_CORRUPT) {
-    throw InputError(formatted("cannot read {}: {}.", name_, cause));
-  }
+  // tokwatt's own SQL fails only where a table or a row is not as tokwatt left it.
+  if (status == SQLITE_CORRUPT || status == SQLITE_ERROR || status == SQLITE_CONSTRAINT)
+    refuse_as_damaged(name_, cause);
+  if (!writes_ || status == SQLITE_NOTADB) throw InputError(formatted("cannot read {}: {}.", name_, cause));
   if (temporary_) {
     throw RunError(
         formatted("cannot hold {} in a temporary file: {}. Set TMPDIR to a folder with room.", name_, cause));

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "recording/blocks.hpp"
+#include "recording/integrity.hpp"
 
 namespace tokwatt::recording {
 namespace {
@@ -20,6 +21,14 @@ constexpr std::array format_steps{R"sql(
   CREATE TABLE blocks (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, key INTEGER NOT NULL, last_s REAL NOT NULL,
                        records BLOB NOT NULL);
   CREATE INDEX blocks_by_key ON blocks (kind, key);
+)sql",
+                                  R"sql(
+  -- Rows that are already there get no checksum, since nobody can say that they are as they were written.
+  ALTER TABLE outline ADD COLUMN checksum INTEGER;
+  ALTER TABLE blocks ADD COLUMN checksum INTEGER;
+  CREATE TABLE totals (outline_rows INTEGER NOT NULL, outline_sum INTEGER NOT NULL, blocks INTEGER NOT NULL,
+                       block_key_sum INTEGER NOT NULL, unchecked_blocks INTEGER NOT NULL);
+  INSERT INTO totals SELECT (SELECT count(*) FROM outline), 0, coalesce(max(id), 0), 0, coalesce(max(id), 0) FROM blocks;
 )sql"};
 constexpr auto current_format = static_cast<std::int64_t>(format_steps.size());
 
@@ -59,6 +68,28 @@ double time_of(const ServerMetric& metric) { return metric.time_s; }
 double time_of(const TokenBin& bin) { return static_cast<double>(bin.bin) * token_bin_s; }
 double time_of(const Request& request) { return request.done_s.value_or(request.due_s); }
 
+void add_checked_block(const Database& database, std::string_view kind, std::int64_t key, double last_s,
+                       std::string_view records) {
+  const BlockKey place{database.integer("SELECT blocks + 1 FROM totals"), kind, key};
+  database.prepare("INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?)")
+      .with(place.id, kind, key, last_s, Blob{records}, checksum_of(place, last_s, records))
+      .step();
+  database.prepare("UPDATE totals SET blocks = blocks + 1, block_key_sum = block_key_sum + ?")
+      .with(checksum_of(place))
+      .step();
+}
+
+/// For an imported capture, which lasts no longer than this process, and which two threads write at once.
+void add_unchecked_block(const Database& database, std::string_view kind, std::int64_t key, double last_s,
+                         std::string_view records) {
+  database.prepare("INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, NULL)").with(kind, key, last_s, Blob{records}).step();
+  database.execute("UPDATE totals SET blocks = blocks + 1, unchecked_blocks = unchecked_blocks + 1");
+}
+
+bool is_temporary(const Database& database) {
+  return database.integer("SELECT file = '' FROM pragma_database_list WHERE name = 'main'") != 0;
+}
+
 template <typename Record>
 void add_blocks(const Database& database, const std::vector<Record>& records) {
   if (records.empty()) return;
@@ -69,25 +100,32 @@ void add_blocks(const Database& database, const std::vector<Record>& records) {
       return minute_of(time_of(record));
     }
   };
-  Statement insert = database.prepare("INSERT INTO blocks (kind, key, last_s, records) VALUES (?, ?, ?, ?)");
+  const auto add_block = is_temporary(database) ? add_unchecked_block : add_checked_block;
   for (std::size_t from = 0, to = 0; from < records.size(); from = to) {
     const std::int64_t key = key_of(records[from]);
     double last_s = time_of(records[from]);
     for (; to < records.size() && to - from < max_block_records && key_of(records[to]) == key; ++to) {
       last_s = std::max(last_s, time_of(records[to]));
     }
-    insert.with(kind_name<Record>, key, last_s, Blob{pack(std::span(records).subspan(from, to - from))}).step();
+    add_block(database, kind_name<Record>, key, last_s, pack(std::span(records).subspan(from, to - from)));
   }
 }
 
-void put_part(const Database& database, std::string_view part, int position, const std::string& document) {
-  database.prepare("REPLACE INTO outline VALUES (?, ?, ?)").with(part, position, document).step();
+void put_part(const Database& database, std::string_view part, std::int64_t position, const std::string& document) {
+  const std::int64_t checksum = checksum_of(part, position, document);
+  database
+      .prepare(R"sql(
+        UPDATE totals SET (outline_rows, outline_sum) =
+          (SELECT outline_rows + 1 - count(*), outline_sum + ? - coalesce(sum(checksum), 0)
+           FROM outline WHERE part = ? AND position = ?))sql")
+      .with(checksum, part, position)
+      .step();
+  database.prepare("REPLACE INTO outline VALUES (?, ?, ?, ?)").with(part, position, document, checksum).step();
 }
 
 void add_part(const Database& database, std::string_view part, const std::string& document) {
-  database.prepare("INSERT INTO outline SELECT ?1, coalesce(max(position) + 1, 0), ?2 FROM outline WHERE part = ?1")
-      .with(part, document)
-      .step();
+  const std::string next = formatted("SELECT max(position) + 1 FROM outline WHERE part = '{}'", part);
+  put_part(database, part, database.integer(next.c_str()), document);
 }
 
 template <typename Part>
@@ -134,6 +172,7 @@ void Store::append(const Batch& batch) {
 Outline Store::read_outline() {
   Outline outline;
   database_.transaction([&] {
+    last_block_ = check_totals(database_);
     std::vector<RunInfo> info = read_parts<RunInfo>(database_, "info");
     if (info.empty()) throw InputError(formatted("{} was cut off before it recorded anything.", database_.name()));
     outline = {.info = std::move(info.front()),
@@ -141,22 +180,27 @@ Outline Store::read_outline() {
                .resumes = read_parts<Resume>(database_, "resume"),
                .events = read_parts<Event>(database_, "event"),
                .processes = read_parts<ProcessEvent>(database_, "process")};
-    last_block_ = database_.integer("SELECT max(id) FROM blocks");
   });
   return outline;
 }
 
 template <typename Record>
 void Store::read(KeyRange keys, const std::function<void(std::vector<Record>&)>& use) const {
-  Statement rows = database_.prepare(
-      "SELECT id, key, records FROM blocks WHERE kind = ? AND key BETWEEN ? AND ? AND +id <= ? ORDER BY key, id");
+  Statement rows = database_.prepare(R"sql(
+    SELECT id, key, records, last_s, checksum, id <= (SELECT unchecked_blocks FROM totals) FROM blocks
+    WHERE kind = ? AND key BETWEEN ? AND ? AND +id <= ? ORDER BY key, id)sql");
   std::vector<Record> records;
   for (rows.with(kind_name<Record>, keys.first, keys.last, last_block_); rows.step();) {
-    if (!unpack(rows.bytes(2), records)) {
-      throw InputError(formatted("cannot read {}: block {} is damaged.", database_.name(), rows.integer(0)));
-    }
+    const BlockKey place{rows.integer(0), kind_name<Record>, rows.integer(1)};
+    const auto expect = [&](bool holds, const char* damage) {
+      if (!holds) refuse_as_damaged(database_.name(), formatted("block {} ({}) {}", place.id, place.kind, damage));
+    };
+    const bool unchecked = rows.integer(5) != 0;
+    expect(unchecked || checksum_of(place, rows.real(3), rows.bytes(2)) == rows.integer(4),
+           "does not match its checksum");
+    expect(unpack(rows.bytes(2), records), "cannot be unpacked");
     if constexpr (requires { records.front().level; }) {
-      for (Record& record : records) record.level = static_cast<int>(rows.integer(1));
+      for (Record& record : records) record.level = static_cast<int>(place.key);
     }
     use(records);
   }

@@ -82,6 +82,8 @@ struct Request {
   bool retried = false;  ///< a reused connection had been closed, and the request was sent once more
   std::string error;
   Gaps gaps;
+  /// Of `output_tokens`, reasoning that was not streamed token by token. It came before `first_answer_s`.
+  Compact<int> hidden_tokens = {};
 };
 
 /// The server's own count; the chunks stand in where it gave none.

@@ -4,7 +4,6 @@ import csv
 import json
 import re
 import shutil
-import sqlite3
 import statistics
 
 import pytest
@@ -98,9 +97,10 @@ def test_a_run_that_lacks_a_planned_level_is_not_valid_and_proves_no_equivalence
     unproven = ("--fail-on", "unproven", "--min-effect", "50%")
     tokwatt.run("diff", "whole", "whole", *unproven)
     assert "both sides have" in tokwatt.run("diff", "whole", "part", *unproven, status=4).stdout
-    with sqlite3.connect(tokwatt.folder / "whole" / "run.sqlite") as run:
-        run.execute("DELETE FROM outline WHERE part = 'level' AND position = 1")
-    result = tokwatt.json("analyze", "whole", status=3)
+    tokwatt.run("export", "part", "--out", "csv")
+    outline = tokwatt.folder / "csv" / "capture.json"
+    outline.write_text(outline.read_text().replace('"planned_levels": 1', '"planned_levels": 2'))
+    result = tokwatt.json("analyze", "csv", status=3)
     assert [deviation["code"] for deviation in result["deviations"]] == ["levels_missing"]
 
 
