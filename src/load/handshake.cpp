@@ -40,7 +40,8 @@ class Prober {
     info_ = {.model = facts_.model,
              .version = facts_.version,
              .max_model_len = facts_.max_model_len,
-             .prompts_sized_by = "usage"};
+             .prompts_sized_by = "usage",
+             .metrics_path = facts_.metrics_path};
   }
 
   ServerInfo run() {

@@ -19,6 +19,7 @@ struct ServerInfo {
   std::string prompts_sized_by;          ///< "usage", "tokenizer" or "estimate"
   std::int64_t trial_output_tokens = 0;  ///< what the handshake itself made the server generate
   std::vector<Warning> warnings;
+  std::string metrics_path = "/metrics";  ///< where it serves Prometheus text, if it does
 };
 
 /// Checks with a few short requests that the server can serve the workload, and fills in its model and prompt scale.

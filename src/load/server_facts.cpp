@@ -23,12 +23,15 @@ struct Engine {
   const char* route;
   const char* version_at;
   const char* context_at;
+  const char* older_route = nullptr;
+  const char* metrics_path = "/metrics";
 };
 
 constexpr std::array engines = {
     Engine{"vllm", "vllm", "/version", "/version", "/max_model_len"},
     Engine{"llamacpp", "llama.cpp", "/props", "/build_info", "/default_generation_settings/n_ctx"},
-    Engine{"sglang", "sglang", "/get_server_info", "/version", "/context_length"},
+    Engine{"sglang", "sglang", "/server_info", "/version", "/context_length", "/get_server_info"},
+    Engine{"tensorrt_llm", "tensorrt-llm", "/version", "/version", "/max_model_len", nullptr, "/prometheus/metrics"},
     Engine{"library", "ollama", "/api/version", "/version", "/max_model_len"},
 };
 constexpr Engine unknown_engine = {"", nullptr, "/version", "/version", "/max_model_len"};
@@ -82,6 +85,20 @@ Json listed_models(net::Transport& transport, const Endpoint& endpoint, bool mod
                                        : remedy_for(reply.status)));
 }
 
+net::Fetched fetch_optional(net::Transport& transport, const Endpoint& endpoint, const char* route) {
+  return net::fetch(transport, endpoint.get(route), optional_route_timeout_s, max_reply_bytes);
+}
+
+/// Behind a gateway the engine is unknown. TensorRT-LLM's /metrics is JSON, and its Prometheus text is elsewhere.
+std::string find_metrics_path(net::Transport& transport, const Endpoint& endpoint) {
+  for (const char* path : {"/metrics", "/prometheus/metrics"}) {
+    const net::Fetched page = fetch_optional(transport, endpoint, path);
+    if (page.failure) break;
+    if (page.ok() && page.body.find_first_of("[{<") != 0) return path;
+  }
+  return unknown_engine.metrics_path;
+}
+
 }  // namespace
 
 void wait_for_server(net::Transport& transport, const Endpoint& endpoint, double timeout_s) {
@@ -112,8 +129,11 @@ ServerFacts ask_server(net::Transport& transport, const Endpoint& endpoint, cons
   const auto* known =
       std::find_if(engines.begin(), engines.end(), [&](const Engine& one) { return one.owner == owner; });
   const Engine& engine = known != engines.end() ? *known : unknown_engine;
-  const Json about =
-      json_of(net::fetch(transport, endpoint.get(engine.route), optional_route_timeout_s, max_reply_bytes));
+  Json about = json_of(fetch_optional(transport, endpoint, engine.route));
+  if (about.is_null() && engine.older_route != nullptr) {
+    about = json_of(fetch_optional(transport, endpoint, engine.older_route));
+  }
+  facts.metrics_path = known != engines.end() ? engine.metrics_path : find_metrics_path(transport, endpoint);
   if (const std::optional<std::string> version = text_at(about, engine.version_at)) {
     facts.version = endpoint.quoted(engine.name != nullptr ? formatted("{} {}", engine.name, *version) : *version);
   }

@@ -15,6 +15,7 @@ struct ServerFacts {
   std::vector<std::string> listed_models;
   std::optional<std::string> version;
   std::optional<int> max_model_len;
+  std::string metrics_path;
 };
 
 /// Returns once the server has stopped refusing connections and answering "not yet" (5xx), or after `timeout_s`.

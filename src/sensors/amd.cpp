@@ -38,7 +38,7 @@ struct Layout {
 };
 constexpr Layout layout_of_rocm_6_3{0, 104};
 constexpr Layout layout_from_rocm_6_4{8, 120};
-constexpr unsigned library_of_rocm_6_3 = 24;
+constexpr unsigned library_of_rocm_6_3 = 24;  // also of 6.1 and 6.2, whose record of power is the same
 constexpr unsigned library_of_rocm_7_0 = 26;
 
 struct Api {
@@ -131,7 +131,8 @@ class Amd final : public Sensor {
     Record version;
     api_.version(&version);
     const auto major = version.at<std::uint32_t>(0);
-    if (major < library_of_rocm_6_3) throw RunError("this AMD SMI is too old. It takes ROCm 6.3 or later.");
+    if (major < library_of_rocm_6_3)
+      throw RunError("this AMD SMI is too old. It takes version 24, which came with ROCm 6.1, or later.");
     if (major == library_of_rocm_6_3) layout_ = layout_of_rocm_6_3;
     if (major > library_of_rocm_7_0) {
       warnings.push_back({"sensor_version_untried", formatted("AMD SMI {} is newer than any that this tokwatt knows. "

@@ -7,13 +7,30 @@
 namespace tokwatt::sensors {
 namespace {
 
+/// The exporter's own, in both spellings; then those that Prometheus and Kubernetes add.
+constexpr std::array origin_labels{"hostname",        "Hostname",          "host",    "node", "nodename",
+                                   "kubernetes_node", "exported_instance", "instance"};
+
+std::string origin_of(const Series& series) {
+  std::vector<std::string> labels;
+  for (const char* key : origin_labels) {
+    if (!series.label(key).empty()) labels.push_back(formatted("{}=\"{}\"", key, printable(series.label(key))));
+  }
+  return joined(labels, ",");
+}
+
+std::string place_of(const Device& device) { return formatted("{}:{}", device.host, device.index.value_or(-1)); }
+
+/// Its `uuid` is empty if nothing tells it from other GPUs.
 Device device_of(const Series& series) {
   Device device{.uuid = printable(series.label("UUID")), .name = printable(series.label("modelName"))};
-  for (const char* key : {"hostname", "Hostname", "instance"}) {
-    if (device.host.empty()) device.host = printable(series.label(key));
+  for (const char* key : origin_labels) {
+    // An exporter that is given its engine's address calls every host localhost.
+    if (device.host.empty() && series.label(key) != "localhost") device.host = printable(series.label(key));
   }
   if (const auto index = parse_number(series.label("gpu")); index >= 0 && index < 1e6) device.index = *index;
   if (const auto driver = series.label("DCGM_FI_DRIVER_VERSION"); !driver.empty()) device.driver = printable(driver);
+  if (device.uuid.empty() && !device.host.empty() && device.index) device.uuid = place_of(device);
   return device;
 }
 
@@ -35,11 +52,16 @@ bool is_update(const Sample& before, const Sample& now) {
 
 }  // namespace
 
+bool is_named_by_place(const Device& device) { return device.uuid == place_of(device); }
+
 void DcgmReadings::add(const Series& series, double time_s, double value) {
   // DCGM marks a missing value with a number near the top of its type.
-  if (series.label("UUID").empty() || value < 0 || value > 1e18) return;
-  const auto [entry, is_new] = gpus_.try_emplace(printable(series.label("UUID")));
-  if (is_new) entry->second.device = device_of(series);
+  if (value < 0 || value > 1e18) return;
+  Device device = device_of(series);
+  if (device.uuid.empty()) return;
+  const auto [entry, is_new] = gpus_.try_emplace(device.uuid);
+  if (is_new) entry->second.device = std::move(device);
+  entry->second.origins.insert(origin_of(series));
   Sample& sample = entry->second.at_time[time_s];
   sample.time_s = time_s;
   set_field(sample, series.name, value);
@@ -47,6 +69,12 @@ void DcgmReadings::add(const Series& series, double time_s, double value) {
 
 void ExporterSensor::discover(const DcgmReadings& readings, const char* sensor, const std::string& fallback_host) {
   for (const auto& [uuid, gpu] : readings.by_uuid()) {
+    if (gpu.origins.size() > 1) {
+      throw InputError(formatted(
+          "GPU {} is reported both with {{{}}} and with {{{}}}, so it may be one GPU or two. Read only one of them: "
+          "after the URL of a Prometheus, add # and its labels.",
+          uuid, *gpu.origins.begin(), *gpu.origins.rbegin()));
+    }
     Device& device = found.emplace_back(Found{.device = gpu.device, .reading = gpu.at_time.rbegin()->second}).device;
     device.sensor = sensor;
     if (device.host.empty()) device.host = fallback_host;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 
 #include "sensors/exposition.hpp"
 #include "sensors/sensor.hpp"
@@ -20,12 +21,16 @@ inline constexpr std::array<std::string_view, 7> dcgm_fields{"DCGM_FI_DEV_POWER_
 /// An exporter collects every 30 s by default, and Prometheus may scrape it only once a minute.
 inline constexpr double most_exporter_silence_s = 150;
 
+/// Whether its exporter gave no UUID, so that it is known only as HOST:INDEX.
+bool is_named_by_place(const Device& device);
+
 /// Values gathered by GPU and time. A board's values repeat for each MIG instance and pod, and count once.
 class DcgmReadings {
  public:
   struct Gpu {
     Device device;
     std::map<double, Sample> at_time;
+    std::set<std::string> origins;  ///< the labels that say where its series came from
   };
 
   void add(const Series& series, double time_s, double value);
@@ -39,6 +44,7 @@ class DcgmReadings {
 /// scrape that first showed it, so the samples' spacing is the true update period.
 class ExporterSensor : public Sensor {
  protected:
+  /// Throws InputError for series that may be of one GPU or of two.
   void discover(const DcgmReadings& readings, const char* sensor, const std::string& fallback_host);
   /// Updates from before `from_s` only show what is old.
   void take_updates(const DcgmReadings& readings, double from_s, Poll& poll);

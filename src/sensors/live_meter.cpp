@@ -6,6 +6,7 @@
 
 #include "base/format.hpp"
 #include "recording/gpu_choice.hpp"
+#include "sensors/dcgm_fields.hpp"
 #include "sensors/feed.hpp"
 #include "sensors/sampler.hpp"
 #include "sensors/server_metrics.hpp"
@@ -22,18 +23,22 @@ class ServerWatch final : public Sensor {
   }
 
   void poll(const SteadyClock& clock, Poll& poll) override {
-    if (has_metrics_ == false) return;
+    if (!has_metrics_ && ++tries_ > most_tries) return;
     try {
       const std::string page = fetch_page_();
       poll.batch.metrics = server_metrics(page, clock.now_s());
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a busy server may miss a scrape
     }
-    if (!has_metrics_) has_metrics_ = !poll.batch.metrics.empty();
+    has_metrics_ = has_metrics_ || !poll.batch.metrics.empty();
   }
 
  private:
+  /// One missed scrape at the start must not cost the whole run its metrics.
+  static constexpr int most_tries = 5;
+
   std::function<std::string()> fetch_page_;
-  std::optional<bool> has_metrics_;
+  std::int64_t tries_ = 0;
+  bool has_metrics_ = false;
 };
 
 std::vector<std::string> specs_of(const SensorChoice& choice) {
@@ -68,6 +73,16 @@ void refuse_mig_instances(const std::vector<std::string>& gpus) {
   }
 }
 
+/// Sensors of different kinds may well have different names for one host, but exporters of one kind do not.
+void refuse_if_in_doubt(const Device& known, const Device& other) {
+  if (known.kind != DeviceKind::gpu || other.kind != DeviceKind::gpu) return;
+  const bool on_two_hosts = known.sensor == other.sensor && known.uuid == other.uuid && known.host != other.host;
+  const bool lacks_uuid = known.sensor != other.sensor && (is_named_by_place(known) || is_named_by_place(other));
+  if (!on_two_hosts && !lacks_uuid) return;
+  throw InputError(formatted("GPU {} ({} on {}) and GPU {} ({} on {}) may be one GPU or two. Leave out one --sensor.",
+                             known.uuid, known.sensor, known.host, other.uuid, other.sensor, other.host));
+}
+
 }  // namespace
 
 struct LiveMeter::State {
@@ -88,7 +103,9 @@ struct LiveMeter::State {
   void number_devices() {
     std::map<std::string, int> number_of;
     for (Source& source : sources) {
+      const std::vector<Device> earlier = devices;
       for (const Found& found : source.sensor->found) {
+        for (const Device& known : earlier) refuse_if_in_doubt(known, found.device);
         const auto [entry, is_new] = number_of.try_emplace(found.device.uuid, devices.size());
         source.numbers.push_back(is_new ? std::optional(entry->second) : std::nullopt);
         if (is_new) devices.push_back(found.device);

@@ -11,24 +11,29 @@ namespace {
 struct CommonMetric {
   std::string_view name;
   /// The first of these that the page has is used: a server may give an old name beside the new one.
-  std::array<std::string_view, 4> sources;
+  std::array<std::string_view, 5> sources;
   bool is_share = false;
 };
 
 constexpr std::array<CommonMetric, 8> common_metrics{{
     {"requests_running",
-     {"vllm:num_requests_running", "sglang:num_running_reqs", "llamacpp:requests_processing",
-      "tgi_batch_current_size"}},
+     {"vllm:num_requests_running", "sglang:num_running_reqs", "llamacpp:requests_processing", "tgi_batch_current_size",
+      "trtllm_num_requests_running"}},
     {"requests_waiting",
-     {"vllm:num_requests_waiting", "sglang:num_queue_reqs", "llamacpp:requests_deferred", "tgi_queue_size"}},
-    {"kv_cache_usage", {"vllm:kv_cache_usage_perc", "vllm:gpu_cache_usage_perc", "sglang:token_usage"}, true},
+     {"vllm:num_requests_waiting", "sglang:num_queue_reqs", "llamacpp:requests_deferred", "tgi_queue_size",
+      "trtllm_num_requests_waiting"}},
+    {"kv_cache_usage",
+     {"vllm:kv_cache_usage_perc", "vllm:gpu_cache_usage_perc", "sglang:token_usage", "trtllm_kv_cache_utilization"},
+     true},
     {"preemptions_total", {"vllm:num_preemptions_total"}},
     {"prefix_cache_hits_total", {"vllm:prefix_cache_hits_total", "vllm:gpu_prefix_cache_hits_total"}},
     {"prefix_cache_queries_total", {"vllm:prefix_cache_queries_total", "vllm:gpu_prefix_cache_queries_total"}},
     {"generation_tokens_total",
      {"vllm:generation_tokens_total", "sglang:generation_tokens_total", "llamacpp:tokens_predicted_total",
-      "tgi_request_generated_tokens_sum"}},
-    {"prompt_tokens_total", {"vllm:prompt_tokens_total", "sglang:prompt_tokens_total", "llamacpp:prompt_tokens_total"}},
+      "tgi_request_generated_tokens_sum", "trtllm_generation_tokens_total"}},
+    {"prompt_tokens_total",
+     {"vllm:prompt_tokens_total", "sglang:prompt_tokens_total", "llamacpp:prompt_tokens_total",
+      "tgi_request_input_length_sum", "trtllm_prompt_tokens_total"}},
 }};
 
 bool is_source(std::string_view name) {
@@ -37,12 +42,18 @@ bool is_source(std::string_view name) {
   });
 }
 
+/// With priority scheduling, SGLang's queues have a total with an empty priority, and a row for each priority too.
+/// Its counters have no such total.
+bool is_part_of_a_total(const Series& series) {
+  return !series.label("priority").empty() && series.name.starts_with("sglang:") && series.name.ends_with("_reqs");
+}
+
 std::optional<double> value_of(const CommonMetric& metric, const std::vector<Exposed>& values) {
   for (const std::string_view source : metric.sources) {
     double sum = 0;
     int count = 0;
     for (const Exposed& exposed : values) {
-      if (exposed.series.name != source) continue;
+      if (exposed.series.name != source || is_part_of_a_total(exposed.series)) continue;
       sum += exposed.value;
       ++count;
     }

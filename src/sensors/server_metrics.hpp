@@ -7,7 +7,7 @@
 
 namespace tokwatt::sensors {
 
-/// The queue, cache and token figures of a /metrics page of vLLM, SGLang, llama.cpp or TGI, under names common to all.
+/// The queue, cache and token figures of vLLM, SGLang, TensorRT-LLM, llama.cpp or TGI, under names common to all.
 /// A server with several engines gives their sum, or their mean for a share.
 std::vector<ServerMetric> server_metrics(std::string_view page, double time_s);
 

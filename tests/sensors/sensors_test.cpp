@@ -168,6 +168,30 @@ TEST(ServerMetrics, SumEnginesAndAverageShares) {
   EXPECT_EQ(metrics[1].value, 0.5);
 }
 
+std::map<std::string, double> figures_on(std::string_view page) {
+  std::map<std::string, double> figures;
+  for (const ServerMetric& metric : server_metrics(page, 0)) figures[metric.name] = metric.value;
+  return figures;
+}
+
+TEST(ServerMetrics, EachEngineGivesItsTokensAndQueue) {
+  const std::map<std::string, double> expected{
+      {"prompt_tokens_total", 1}, {"generation_tokens_total", 2}, {"requests_running", 3}, {"requests_waiting", 4}};
+  for (const char* page :
+       {"trtllm_prompt_tokens_total{model_name=\"m\"} 1\ntrtllm_generation_tokens_total 2\n"
+        "trtllm_num_requests_running 3\ntrtllm_num_requests_waiting 4\n",
+        "tgi_request_input_length_sum 1\ntgi_request_input_length_count 9\ntgi_request_generated_tokens_sum 2\n"
+        "tgi_batch_current_size 3\ntgi_queue_size 4\n",
+        "llamacpp:prompt_tokens_total 1\nllamacpp:tokens_predicted_total 2\nllamacpp:requests_processing 3\n"
+        "llamacpp:requests_deferred 4\n",
+        "sglang:prompt_tokens_total{priority=\"0\"} 1\nsglang:generation_tokens_total{priority=\"\"} 1\n"
+        "sglang:generation_tokens_total{priority=\"5\"} 1\nsglang:num_running_reqs{priority=\"\"} 3\n"
+        "sglang:num_running_reqs{priority=\"0\"} 2\nsglang:num_running_reqs{priority=\"5\"} 1\n"
+        "sglang:num_queue_reqs{priority=\"\"} 4\nsglang:num_queue_reqs{priority=\"0\"} 4\n"}) {
+    EXPECT_EQ(figures_on(page), expected) << page;
+  }
+}
+
 /// Collects every 30 s, and repeats its board for two MIG instances.
 struct SlowExporter : ExporterSensor {
   SlowExporter() { discover(scrape(0), "dcgm", "host"); }
@@ -186,6 +210,31 @@ struct SlowExporter : ExporterSensor {
     return readings;
   }
 };
+
+struct FixedExporter : ExporterSensor {
+  explicit FixedExporter(const std::vector<std::string>& labels) {
+    DcgmReadings readings;
+    for (const std::string& one : labels) {
+      readings.add(parse_exposition("DCGM_FI_DEV_POWER_USAGE{" + one + "} 1", [](auto) { return true; }).at(0).series,
+                   0, 500);
+    }
+    discover(readings, "prometheus", "");
+  }
+  void poll(const SteadyClock&, Poll&) override {}
+};
+
+TEST(Exporter, NeverTakesTwoHostsForOne) {
+  for (const std::string label : {"hostname", "Hostname", "node", "instance", R"(Hostname="localhost",instance)"}) {
+    const auto on_two_hosts = [&](const std::string& first, const std::string& second) {
+      return FixedExporter({first + R"(gpu="0",)" + label + R"(="a")", second + R"(gpu="0",)" + label + R"(="b")"});
+    };
+    EXPECT_EQ(on_two_hosts(R"(UUID="GPU-1",)", R"(UUID="GPU-2",)").found.at(1).device.host, "b") << label;
+    EXPECT_EQ(on_two_hosts("", "").found.at(1).device.uuid, "b:0") << label;
+    EXPECT_TRUE(refuses<InputError>([&] { on_two_hosts(R"(UUID="GPU-1",)", R"(UUID="GPU-1",)"); }, "one GPU or two"));
+  }
+  EXPECT_EQ(
+      FixedExporter({R"(UUID="GPU-1",instance="a",job="x")", R"(UUID="GPU-1",instance="a",job="y")"}).found.size(), 1);
+}
 
 TEST(Exporter, GivesEachUpdateOnceAtItsTruePeriod) {
   SlowExporter exporter;
