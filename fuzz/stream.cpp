@@ -1,5 +1,4 @@
 #include <cmath>
-#include <tuple>
 
 #include "fuzz.hpp"
 #include "load/answer.hpp"
@@ -24,18 +23,12 @@ Request read_in_pieces(std::string_view body, std::size_t piece_bytes) {
   return request;
 }
 
-auto meaning_of(const std::optional<load::StreamEvent>& event) {
-  const auto [output, answer, open, finished, input_tokens, output_tokens, cached] =
-      event.value_or(load::StreamEvent());
-  return std::tuple(event.has_value(), output, answer, open, finished, input_tokens, output_tokens, cached);
-}
-
 /// The shortcut for events that repeat must give what a reader with no memory gives.
 void check_shortcut(std::string_view body) {
   load::EventSplitter splitter;
   load::EventReader reader;
   while (const std::optional<load::RawEvent> raw = splitter.next(body)) {
-    require(meaning_of(reader.read(raw->data)) == meaning_of(load::EventReader().read(raw->data)));
+    require(reader.read(raw->data) == load::EventReader().read(raw->data));
   }
 }
 

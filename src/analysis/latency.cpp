@@ -160,7 +160,11 @@ std::optional<double> e2e_ms(const Request& request) { return ms_after_due(reque
 
 std::optional<double> tpot_ms(const Request& request) {
   if (came_at_once(request) || !request.first_token_s || !last_token_s(request)) return std::nullopt;
-  return 1000 * (*last_token_s(request) - *request.first_token_s) / (output_tokens(request) - 1);
+  // Hidden reasoning has no times of its own, so only the answer after it shows the pace.
+  const Compact<double> first_s = request.hidden_tokens ? request.first_answer_s : request.first_token_s;
+  const int steps = output_tokens(request) - request.hidden_tokens.value_or(0) - 1;
+  if (!first_s || steps < 1) return std::nullopt;
+  return 1000 * (*last_token_s(request) - *first_s) / steps;
 }
 
 Latencies latencies(const LevelData& data, Span span) {

@@ -57,61 +57,84 @@ void Answer::take_raw(const RawEvent& raw, double time_s) {
   }
 }
 
+int Answer::take_usage(const Usage& usage) {
+  if (usage.input_tokens > 0) request_.input_tokens = usage.input_tokens;
+  if (usage.cached_tokens) request_.cached_tokens = std::max(*usage.cached_tokens, request_.cached_tokens.value_or(0));
+  // Without a total, a running count shows where its reasoning stands only until the text outgrows it.
+  reasoning_beside_ = !usage.has_total() && (reasoning_beside_ || usage.reasoning_beside() > 0);
+  const int tokens =
+      reasoning_beside_ ? usage.completion_tokens + usage.reasoning_tokens.value_or(0) : usage.output_tokens();
+  // A gateway may repeat the server's usage with the details left out.
+  const bool repeats = usage_ && usage.completion_tokens == usage_->completion_tokens && tokens <= stated_tokens_ &&
+                       usage.reasoning_tokens.value_or(0) == 0;
+  if (tokens > 0 && !repeats) {
+    usage_ = usage;
+    stated_tokens_ = tokens;
+  }
+  return tokens;
+}
+
 void Answer::take_event(const StreamEvent& event, double time_s) {
-  const bool usage_rose = event.output_tokens > request_.output_tokens.value_or(0);
-  // Usage on a stream's very first output is a running count. Usage that first comes later is the total.
-  if (usage_rose && chunks_ == 0 && event.open_choice) running_usage_ = true;
-  if (event.input_tokens > 0) request_.input_tokens = event.input_tokens;
-  if (event.output_tokens > 0) request_.output_tokens = event.output_tokens;
-  if (event.cached_tokens) request_.cached_tokens = event.cached_tokens;
+  const int stated_before = stated_tokens_;
+  const int tokens = event.usage ? take_usage(*event.usage) : 0;
+  const bool usage_rose = tokens > stated_before;
+  // Usage on a stream's very first output is taken for a running count, until a chunk comes without one.
+  if (usage_rose && chunks() == 0 && event.open_choice) running_usage_ = true;
+  if (running_usage_ && event.output && tokens == 0) {
+    running_usage_ = false;
+    usage_.reset();
+    stated_tokens_ = 0;
+  }
   finished_ = finished_ || event.finished;
 
-  if (running_usage_ && event.output_tokens > 0) {
-    credit(event.output_tokens - credited_, time_s);
-  } else if (event.output) {
-    credit(ledger_->tokens_per_chunk(), time_s);
-    // A running count that has fallen behind is no total.
-    if (running_usage_) request_.output_tokens.reset();
-  }
-  const bool has_choice = event.open_choice || event.finished;
-  if (event.output || (running_usage_ && usage_rose && has_choice)) {
+  if (event.output || (running_usage_ && usage_rose && (event.open_choice || (event.finished && count_runs())))) {
+    Credit& bin = credit(running_usage_ ? std::max(0.0, tokens - credited_) : ledger_->tokens_per_chunk(), time_s);
+    ++(event.answer ? bin.chunks.answer : bin.chunks.reasoning);
+    bin.counted += tokens;
+    if (tokens > 0) series_.add(tokens);
     silent_tail_s_.clear();
     take_chunk(event.answer, time_s);
-  } else if (chunks_ > 0 && !running_usage_ && (event.open_choice || (event.finished && !silent_tail_s_.empty()))) {
+  } else if (running_usage_ && event.open_choice) {
+    series_.add_silent(tokens);
+  } else if (chunks() > 0 && !running_usage_ && (event.open_choice || (event.finished && !silent_tail_s_.empty()))) {
     silent_tail_s_.push_back(time_s);
   }
 }
 
+bool Answer::count_runs() const {
+  return series_.meaning(chunks(), stated_tokens_, *request_.asked_output_tokens) == UsageSeries::Meaning::running;
+}
+
 void Answer::take_chunk(bool is_answer, double time_s) {
-  if (chunks_++ == 0) {
+  if (chunks() == 0) {
     request_.first_token_s = time_s;
   } else {
     gap_buckets_.push_back(GapCount::bucket_of(time_s - *request_.last_token_s));
     shortest_gap_s_ = std::min(shortest_gap_s_, time_s - *request_.last_token_s);
   }
+  ++(is_answer ? chunks_.answer : chunks_.reasoning);
   request_.last_token_s = time_s;
   if (is_answer && !request_.first_answer_s) request_.first_answer_s = time_s;
   bytes_since_output_ = 0;
-  if (chunks_ > most_chunks_for(*request_.asked_output_tokens)) {
+  if (chunks() > most_chunks_for(*request_.asked_output_tokens)) {
     fail(Fault::endless,
-         formatted("endless stream: {} chunks came for a limit of {} tokens", chunks_, *request_.asked_output_tokens),
+         formatted("endless stream: {} chunks came for a limit of {} tokens", chunks(), *request_.asked_output_tokens),
          time_s);
   }
 }
 
 bool Answer::flows_evenly(double gap_s) const {
-  return chunks_ >= 2 && !finished_ && shortest_gap_s_ >= gap_s &&
-         credited_ + 2 * credited_ / chunks_ <= *request_.asked_output_tokens;
+  return chunks() >= 2 && !finished_ && shortest_gap_s_ >= gap_s &&
+         credited_ + 2 * credited_ / chunks() <= *request_.asked_output_tokens;
 }
 
-void Answer::credit(double tokens, double time_s) {
+Answer::Credit& Answer::credit(double tokens, double time_s) {
   const std::int64_t bin = TokenLedger::bin_of(time_s);
   ledger_->add(request_.level, bin, tokens);
   credited_ += tokens;
-  if (running_usage_) return;
-  if (credits_.empty() || credits_.back().bin != bin) credits_.push_back({bin, 0, 0});
-  ++credits_.back().chunks;
+  if (credits_.empty() || credits_.back().bin != bin) credits_.push_back({.bin = bin});
   credits_.back().tokens += tokens;
+  return credits_.back();
 }
 
 void Answer::end(double time_s) {
@@ -131,7 +154,7 @@ void Answer::end(double time_s) {
   if (!finished_ && !said_done()) {
     return fail(Fault::in_stream, "the stream broke off, with no finish reason and no [DONE]", time_s);
   }
-  request_.outcome = chunks_ > 0 ? Outcome::ok : Outcome::empty;
+  request_.outcome = chunks() > 0 ? Outcome::ok : Outcome::empty;
   request_.done_s = done_s_.value_or(time_s);
 }
 
@@ -152,32 +175,9 @@ void Answer::fail_as_stalled(double time_s) {
        time_s);
 }
 
-void Answer::spread_usage() {
-  const int tokens = *request_.output_tokens;
-  if (chunks_ == 0) return credit(tokens, request_.done_s.value_or(*request_.sent_s));
-  const double per_chunk = static_cast<double>(tokens) / chunks_;
-  for (const Credit& earlier : credits_) {
-    const double correction = earlier.chunks * per_chunk - earlier.tokens;
-    if (correction != 0) ledger_->add(request_.level, earlier.bin, correction);
-  }
-  if (request_.outcome == Outcome::ok) ledger_->learn(tokens, chunks_);
-}
-
-/// Special tokens come as events with no text, often to the end of an answer that ignores its stop token.
-void Answer::take_silent_tail() {
-  for (const double time_s : silent_tail_s_) {
-    if (chunks_ >= *request_.output_tokens) return;
-    credit(0, time_s);
-    take_chunk(false, time_s);
-  }
-}
-
 void Answer::close() {
-  if (request_.output_tokens && !running_usage_) {
-    if (over()) take_silent_tail();
-    spread_usage();
-  }
-  request_.chunks = chunks_;
+  if (usage_) settle_tokens();
+  request_.chunks = chunks();
   std::sort(gap_buckets_.begin(), gap_buckets_.end());
   std::vector<GapCount> gaps;
   for (const std::uint16_t bucket : gap_buckets_) {

@@ -9,6 +9,7 @@
 #include "load/event_reader.hpp"
 #include "load/event_splitter.hpp"
 #include "load/token_ledger.hpp"
+#include "load/usage_series.hpp"
 #include "recording/types.hpp"
 
 namespace tokwatt::load {
@@ -31,12 +32,13 @@ class Answer {
   [[nodiscard]] bool said_done() const { return done_s_.has_value(); }
   [[nodiscard]] bool over() const { return request_.done_s.has_value(); }
   [[nodiscard]] Fault fault() const { return fault_; }
-  [[nodiscard]] int chunks() const { return chunks_; }
+  [[nodiscard]] int chunks() const { return chunks_.all(); }
   [[nodiscard]] double last_progress_s() const { return request_.last_token_s.value_or(*request_.sent_s); }
   /// Whether its next chunk is likely to come alone, `gap_s` or more from its neighbours, and not to be the last.
   [[nodiscard]] bool flows_evenly(double gap_s) const;
-  /// Whether the server counted tokens in each chunk, so that none had to be spread.
-  [[nodiscard]] bool had_running_usage() const { return running_usage_; }
+  /// Once closed: whether the server counted tokens in each chunk, so that none had to be spread.
+  [[nodiscard]] bool counted_each_chunk() const { return counted_each_chunk_; }
+  [[nodiscard]] Certainty certainty() const { return certainty_; }
 
   /// The `error` in it is the server's own text, with nothing blanked out.
   Request& request() { return request_; }
@@ -44,29 +46,44 @@ class Answer {
   void close();
 
  private:
-  /// What was credited to one bin before the usage came.
+  /// What came in one bin, and what it was credited with before the answer's count was known.
   struct Credit {
-    std::int64_t bin;
-    int chunks;
-    double tokens;
+    std::int64_t bin = 0;
+    Chunks chunks;
+    std::int64_t counted = 0;  ///< the sum of the counts beside those chunks
+    double tokens = 0;
   };
 
   [[nodiscard]] bool refused() const { return request_.http_status.value_or(0) / 100 != 2; }
   void take_raw(const RawEvent& raw, double time_s);
   void take_event(const StreamEvent& event, double time_s);
+  /// Returns the output tokens that it states.
+  int take_usage(const Usage& usage);
+  [[nodiscard]] bool count_runs() const;
   void take_chunk(bool is_answer, double time_s);
-  void credit(double tokens, double time_s);
-  void take_silent_tail();
-  void spread_usage();
+  Credit& credit(double tokens, double time_s);
+  void take_silent_tail(int streamed_tokens);
+  void settle_tokens();
+  void settle_running_count(OutputCount count);
+  void settle_per_chunk(int tokens);
+  void spread(const OutputCount& count);
+  /// Gives each bin what `due` says, in place of what it was credited with.
+  void recredit(const auto& due);
 
   TokenLedger* ledger_;
-  int chunks_ = 0;
+  Chunks chunks_;
   double credited_ = 0;
   double shortest_gap_s_ = HUGE_VAL;
   std::size_t bytes_since_output_ = 0;
   bool heard_event_ = false;
   bool finished_ = false;
-  bool running_usage_ = false;
+  bool running_usage_ = false;  ///< as far as the stream has shown yet
+  bool reasoning_beside_ = false;
+  bool counted_each_chunk_ = false;
+  Certainty certainty_ = Certainty::stated;
+  std::optional<Usage> usage_;  ///< the last that counted any output
+  int stated_tokens_ = 0;
+  UsageSeries series_;
   Fault fault_ = Fault::none;
   std::optional<double> done_s_;
   std::vector<Credit> credits_;

@@ -11,7 +11,7 @@ namespace {
 namespace json = boost::json;
 
 constexpr std::size_t max_remembered_bytes = 2048;
-constexpr double max_count = 1e9;
+constexpr double max_count = 5e8;  // so that a few of them add up within an int
 
 /// Null for text that is not JSON.
 json::value parsed(std::string_view text, json::storage_ptr storage = {}) {
@@ -43,25 +43,94 @@ bool is_error(const json::value& event) {
   return (error != nullptr && *error != false && *error != "") || text_of(field(&event, "object")) == "error";
 }
 
-/// Returns the choice's text, if it has any.
-std::string_view read_choice(const json::value& choice, StreamEvent& event) {
-  const json::value* delta = field(&choice, "delta");
-  const json::value* calls = field(delta, "tool_calls");
-  const bool calls_tool = calls != nullptr && calls->is_array() && !calls->get_array().empty();
-  std::string_view text = text_of(field(&choice, "text"));
-  if (text.empty()) text = text_of(field(delta, "content"));
-  event.answer = event.answer || calls_tool || !text.empty();
-  if (text.empty()) text = text_of(field(delta, "reasoning"));
-  if (text.empty()) text = text_of(field(delta, "reasoning_content"));
-  event.output = event.output || calls_tool || !text.empty();
-  return text;
+using Names = std::initializer_list<std::string_view>;
+
+bool is_one_of(std::string_view name, Names names) { return std::ranges::find(names, name) != names.end(); }
+
+bool names_reasoning(std::string_view name) { return name.starts_with("reasoning") || name.starts_with("thinking"); }
+
+/// Gathers what one choice carries. The same text often stands under two names, and is one chunk all the same.
+class ChoiceReader {
+ public:
+  explicit ChoiceReader(StreamEvent& event) : event_(&event) {}
+
+  /// Returns some text of it, if it has any.
+  std::string_view read(const json::value& choice) {
+    take(choice, false);
+    return text_;
+  }
+
+ private:
+  /// Text, a list of parts, or an object that holds either.
+  void take(const json::value& value, bool is_reasoning) {
+    if (!text_of(&value).empty()) {
+      text_ = text_of(&value);
+      mark(is_reasoning);
+    } else if (value.is_array()) {
+      for (const json::value& part : value.get_array()) take(part, is_reasoning);
+    } else if (value.is_object()) {
+      is_reasoning = is_reasoning || names_reasoning(text_of(field(&value, "type")));
+      for (const auto& member : value.get_object()) take_member(member.key(), member.value(), is_reasoning);
+    }
+  }
+
+  void take_member(std::string_view name, const json::value& value, bool is_reasoning) {
+    if (value.is_null()) return;
+    if (is_one_of(name, {"delta", "content", "text", "refusal", "summary"})) {
+      take(value, is_reasoning);
+    } else if (is_one_of(name, {"reasoning", "reasoning_content", "reasoning_text", "reasoning_details", "thinking",
+                                "thinking_blocks"})) {
+      take(value, true);
+    } else if (is_one_of(name, {"tool_calls", "function_call"})) {
+      if (value.is_array() ? !value.get_array().empty() : names_a_call(value)) mark(false);
+    }
+  }
+
+  static bool names_a_call(const json::value& call) {
+    return !text_of(field(&call, "name")).empty() || !text_of(field(&call, "arguments")).empty();
+  }
+
+  void mark(bool is_reasoning) {
+    event_->output = true;
+    event_->answer = event_->answer || !is_reasoning;
+  }
+
+  StreamEvent* event_;
+  std::string_view text_;
+};
+
+/// The first that is above 0, since a gateway may write both spellings and fill in one.
+std::optional<int> count_in(std::initializer_list<const json::value*> parents, Names names) {
+  std::optional<int> found;
+  for (const json::value* parent : parents) {
+    for (const std::string_view name : names) {
+      found = std::max(found, count_of(field(parent, name)));
+      if (found > 0) return found;
+    }
+  }
+  return found;
 }
 
-void read_usage(const json::value& root, StreamEvent& event) {
-  const json::value* usage = field(&root, "usage");
-  event.input_tokens = count_of(field(usage, "prompt_tokens")).value_or(0);
-  event.output_tokens = count_of(field(usage, "completion_tokens")).value_or(0);
-  event.cached_tokens = count_of(field(field(usage, "prompt_tokens_details"), "cached_tokens"));
+std::optional<Usage> usage_in(const json::value* parent) {
+  const json::value* counts = field(parent, "usage");
+  if (counts == nullptr) return std::nullopt;
+  Usage usage{
+      .input_tokens = count_in({counts}, {"prompt_tokens", "input_tokens"}).value_or(0),
+      .completion_tokens = count_in({counts}, {"completion_tokens", "output_tokens"}).value_or(0),
+      .total_tokens = count_in({counts}, {"total_tokens"}).value_or(0),
+      .reasoning_tokens =
+          count_in({field(counts, "completion_tokens_details"), field(counts, "output_tokens_details"), counts},
+                   {"reasoning_tokens", "thinking_tokens"}),
+      .cached_tokens = count_in({field(counts, "prompt_tokens_details"), field(counts, "input_tokens_details"), counts},
+                                {"cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens"})};
+  if (field(counts, "prompt_tokens") == nullptr) {
+    // In this spelling, the input is only what the cache neither gave nor took.
+    for (const char* name : {"cache_read_input_tokens", "cache_creation_input_tokens"}) {
+      usage.input_tokens += count_of(field(counts, name)).value_or(0);
+    }
+  }
+  const bool says_something = usage.input_tokens > 0 || usage.output_tokens() > 0 || usage.cached_tokens > 0;
+  return says_something ? std::optional(usage) : std::nullopt;
 }
 
 /// Whether these bytes, between quotes, are one JSON string. Rare escapes are left to the parser.
@@ -98,10 +167,12 @@ std::optional<StreamEvent> EventReader::parse(std::string_view json) {
   }
   StreamEvent event;
   std::string_view text;
-  read_usage(root, event);
+  event.usage = usage_in(&root);
+  if (!event.usage) event.usage = usage_in(field(&root, "x_groq"));
   if (const json::value* choices = field(&root, "choices"); choices != nullptr && choices->is_array()) {
     for (const json::value& choice : choices->get_array()) {
-      text = read_choice(choice, event);
+      text = ChoiceReader(event).read(choice);
+      if (!event.usage) event.usage = usage_in(&choice);
       const std::string_view reason = text_of(field(&choice, "finish_reason"));
       if (reason == "abort" || reason == "error") {
         fault_ = "the server gave up on the request, with finish reason " + std::string(reason);
@@ -110,7 +181,8 @@ std::optional<StreamEvent> EventReader::parse(std::string_view json) {
       (reason.empty() ? event.open_choice : event.finished) = true;
     }
   }
-  if (!text.empty() && !event.finished && event.output_tokens == 0) remember(json, text, event);
+  if (!text.empty() && !event.finished && (!event.usage || event.usage->output_tokens() == 0))
+    remember(json, text, event);
   return event;
 }
 

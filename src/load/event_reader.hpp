@@ -4,17 +4,19 @@
 #include <string>
 #include <string_view>
 
+#include "load/usage.hpp"
+
 namespace tokwatt::load {
 
 /// What one event of a completions or chat stream says.
 struct StreamEvent {
-  bool output = false;       ///< text, reasoning or a tool call
+  bool output = false;       ///< text, reasoning, a refusal or a tool call
   bool answer = false;       ///< output other than reasoning
   bool open_choice = false;  ///< a choice that has not finished
   bool finished = false;
-  int input_tokens = 0;  ///< usage; servers write 0 for "not yet known"
-  int output_tokens = 0;
-  std::optional<int> cached_tokens;
+  std::optional<Usage> usage;  ///< absent where it is all zeros
+
+  bool operator==(const StreamEvent&) const = default;
 };
 
 /// Reads the events of one stream.

@@ -208,7 +208,8 @@ void Generator::record(Flight& flight) {
   Request& request = requests_.emplace_back(std::move(flight.answer.request()));
   if (!request.error.empty()) request.error = endpoint_.quoted(request.error);
   last_token_s_ = std::max(last_token_s_, request.last_token_s.value_or(last_token_s_));
-  for (const Remark& remark : remarks_on(request, flight.answer.had_running_usage(), *workload_)) {
+  for (const Remark& remark :
+       remarks_on(request, flight.answer.counted_each_chunk(), flight.answer.certainty(), *workload_)) {
     if (remarked_.emplace(request.level, remark.code).second) {
       events_.push_back({*request.done_s, request.level, remark.code, remark.message});
     }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "load/usage.hpp"
 #include "load/workload.hpp"
 #include "recording/types.hpp"
 
@@ -14,6 +15,7 @@ struct Remark {
   const char* message;
 };
 
-std::vector<Remark> remarks_on(const Request& request, bool had_running_usage, const Workload& workload);
+std::vector<Remark> remarks_on(const Request& request, bool counted_each_chunk, Certainty certainty,
+                               const Workload& workload);
 
 }  // namespace tokwatt::load

@@ -5,6 +5,12 @@
 
 namespace tokwatt::load {
 
+void TokenLedger::add_evenly(int level, Span span, double tokens) {
+  const std::int64_t last = bin_of(span.to_s);
+  const std::int64_t first = std::min(bin_of(span.from_s), last);
+  for (std::int64_t bin = first; bin <= last; ++bin) add(level, bin, tokens / static_cast<double>(last - first + 1));
+}
+
 void TokenLedger::learn(int tokens, int chunks) {
   // The ratio changes with the load on a server that batches its output, so older requests count for less.
   constexpr double kept = 0.99;

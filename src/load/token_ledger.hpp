@@ -18,6 +18,8 @@ class TokenLedger {
     rows_.back().tokens += tokens;
   }
 
+  void add_evenly(int level, Span span, double tokens);
+
   /// What a chunk counts for until its request's usage comes.
   [[nodiscard]] double tokens_per_chunk() const { return tokens_per_chunk_; }
   void learn(int tokens, int chunks);
