@@ -133,7 +133,11 @@ struct Traffic {
   std::optional<double> mean_output_tokens;
 };
 
-enum class WarmupOutcome { converged, timed_out, fixed, none };
+/// `projected` is a quick level's: it did not wait for the die, and its warm J/token is a projection.
+enum class WarmupOutcome { converged, timed_out, fixed, none, projected };
+
+/// The thermal study's gate, or the one that also allows for what a lumpy load does to the die.
+enum class GateKind { published, load_adjusted };
 
 struct Warmup {
   WarmupOutcome outcome = WarmupOutcome::none;
@@ -160,6 +164,7 @@ struct Level {
   Ending ending = Ending::open;
   std::optional<double> stop_s;     ///< when arrivals stopped
   std::optional<double> drained_s;  ///< when the last request ended or was given up
+  GateKind gate = GateKind::published;
 };
 
 /// Whether the level was killed, interrupted or stopped by an error, or is still going.
