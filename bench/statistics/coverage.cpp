@@ -26,8 +26,10 @@ std::vector<Case> cases() {
   return {{"low load", {.rate = 2}},
           {"near saturation", {.rate = 42}, 0.003},
           {"power-capped", {.rate = 14, .gpu = {.power_limit_w = 520}}, 0.0025},
+          {"drifting 0 C", {.rate = 10}, 0.005},
           {"drifting 1 C", {.rate = 10, .gpu = {.ambient_wander_c = 1}}},
           {"drifting 3 C", {.rate = 10, .gpu = {.ambient_wander_c = 3}}},
+          {"drifting 3 C, leaky", {.rate = 10, .gpu = {.leakage_w_per_c = 1.33, .ambient_wander_c = 3}}},
           {"variable-length", {.rate = 10, .output_spread = 0.9}, 0.003},
           {"closed loop", {.concurrency = 16, .output_spread = 0.9}, 0.005}};
 }

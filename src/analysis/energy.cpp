@@ -5,6 +5,8 @@
 
 #include "analysis/devices.hpp"
 #include "analysis/estimator.hpp"
+#include "analysis/projection.hpp"
+#include "analysis/quick.hpp"
 #include "base/format.hpp"
 
 namespace tokwatt::analysis {
@@ -94,7 +96,7 @@ std::optional<double> integrated_joules(const Metering& metering) {
   return sum;
 }
 
-void add_derived_figures(Energy& energy, const ServingFigures& service, const RunInfo& info) {
+void add_derived_figures(Energy& energy, const ServingFigures& service) {
   if (!energy.j_per_token) return;
   const double per_token = energy.j_per_token->value;
   if (const std::optional<double> output = service.output_tokens_per_request; output > 0) {
@@ -106,16 +108,23 @@ void add_derived_figures(Energy& energy, const ServingFigures& service, const Ru
   if (service.goodput && service.goodput->good_token_share > 0) {
     energy.j_per_good_token = per_token / service.goodput->good_token_share;
   }
-  const double kwh_per_million_tokens = 1e6 * per_token / joules_per_kwh;
-  if (info.price_per_kwh) energy.cost_per_million_tokens = kwh_per_million_tokens * *info.price_per_kwh;
-  if (info.co2_g_per_kwh) energy.co2_g_per_million_tokens = kwh_per_million_tokens * *info.co2_g_per_kwh;
+}
+
+Figure per_million_tokens(Figure j_per_token, double per_kwh) {
+  const double scale = 1e6 / joules_per_kwh * per_kwh;
+  if (const std::optional<Interval> interval = j_per_token.interval)
+    j_per_token.interval = {scale * interval->value, scale * interval->low, scale * interval->high};
+  return {scale * j_per_token.value, j_per_token.interval};
 }
 
 /// The figures of one kind of device, and the estimate behind them.
 std::pair<Energy, Estimate> energy_of(const LevelResult& result, const LevelData& data, const Metering& metering,
                                       const stats::Curve& tokens, const RunInfo& info) {
   const Span span = result.measured();
-  const Estimate estimate = estimate_at_rate(data, metering, tokens, span, {.precision = result.level.precision});
+  const bool projected = is_projected(result.level);
+  // A quick level's drift is its warming, which the projection accounts for.
+  const Estimate estimate =
+      estimate_at_rate(data, metering, tokens, span, {.drift = !projected, .precision = result.level.precision});
   Energy energy{.source = source_of(metering),
                 .joules = metering.joules(span),
                 .mean_power_w = metering.power_w(span),
@@ -124,7 +133,9 @@ std::pair<Energy, Estimate> energy_of(const LevelResult& result, const LevelData
                 .update_period_s = metering.update_period_s(),
                 .j_per_token = j_per_token(data, metering, tokens, span),
                 .at_rate = estimate.at_rate};
-  add_derived_figures(energy, result.service, info);
+  if (projected) project_to_warm(energy, result, data, metering);
+  add_derived_figures(energy, result.service);
+  add_cost_and_carbon(energy, info);
   return {energy, estimate};
 }
 
@@ -140,6 +151,20 @@ void add_cpu_energy(LevelResult& result, const LevelData& data, const stats::Cur
 
 }  // namespace
 
+void add_cost_and_carbon(Energy& energy, const RunInfo& info) {
+  const std::optional<Figure> published = energy.published();
+  if (published && info.price_per_kwh) {
+    const Figure cost = per_million_tokens(*published, *info.price_per_kwh);
+    energy.cost_per_million_tokens = cost.value;
+    energy.cost_per_million_tokens_interval = cost.interval;
+  }
+  if (published && info.co2_g_per_kwh) {
+    const Figure carbon = per_million_tokens(*published, *info.co2_g_per_kwh);
+    energy.co2_g_per_million_tokens = carbon.value;
+    energy.co2_g_per_million_tokens_interval = carbon.interval;
+  }
+}
+
 void add_energy(LevelResult& result, const LevelData& data, const Metering& metering, const stats::Curve& tokens,
                 const RunInfo& info) {
   judge_sensors(result, metering);
@@ -148,6 +173,7 @@ void add_energy(LevelResult& result, const LevelData& data, const Metering& mete
   for (const DeviceEnergy& device : metering.devices) compare_counter_with_power(result, device);
   const auto [energy, estimate] = energy_of(result, data, metering, tokens, info);
   result.energy = energy;
+  if (is_projected(result.level)) judge_projection(result, data);
   for (WindowResult& window : result.windows) {
     window.joules = metering.joules(window.span);
     if (window.output_tokens > 0) window.j_per_token = *window.joules / window.output_tokens;

@@ -5,6 +5,7 @@
 
 #include "analysis/student.hpp"
 #include "analysis/traffic.hpp"
+#include "analysis/wander.hpp"
 #include "base/format.hpp"
 #include "stats/series.hpp"
 #include "stats/summary.hpp"
@@ -14,7 +15,6 @@ namespace {
 
 constexpr int blocks = 120;
 constexpr int most_cosines = 10;
-constexpr double known_freedom = 1e6;
 constexpr double history_s = 90;  // what the gate has judged when it opens
 constexpr double least_history_s = 15;
 
@@ -160,7 +160,9 @@ std::optional<Figure> j_per_token(const LevelData& data, const Metering& meterin
   if (count <= 0) return std::nullopt;
   Figure figure{metering.joules(span) / count};
   if (batches_in(data, span, metering.update_period_s(), most_batches) >= fewest_batches) {
-    figure.interval = around(figure.value, half_width(batch_error(data, metering, tokens, span)));
+    const double wander_margin = half_width({figure.value * wander_share(data, metering, span), known_freedom});
+    figure.interval =
+        around(figure.value, std::hypot(half_width(batch_error(data, metering, tokens, span)), wander_margin));
   }
   return figure;
 }
@@ -174,7 +176,10 @@ Estimate estimate_at_rate(const LevelData& data, const Metering& metering, const
                                     : in_closed_loop(data, metering, tokens, span);
   if (fit.noise.empty()) return fit.estimate;
   const DeviceKind kind = metering.devices.front().trace->device.kind;
-  const double drift = allowances.drift ? drift_j_per_token(data, kind, span, fit) : 0;
+  // These are two accounts of the same slow change.
+  const double drift = allowances.drift ? std::max(drift_j_per_token(data, kind, span, fit),
+                                                   fit.j_per_token * wander_share(data, metering, span))
+                                        : 0;
   double margin = margin_at(confidence, fit, drift);
   // Far from the precision, on either side, luck had no say in when the level stopped.
   const double wanted = allowances.precision.value_or(0) * fit.j_per_token;

@@ -30,7 +30,7 @@ struct Estimate {
 
 /// What an interval allows for besides the noise inside its span.
 struct Allowances {
-  bool drift = true;                ///< as the time before the span shows it
+  bool drift = true;                ///< as the dies' temperatures and the time before the span show it
   std::optional<double> precision;  ///< the half-width at which the span was to end, if its length was not fixed
 };
 

@@ -21,10 +21,12 @@ void judge_events(LevelResult& result, const LevelData& data) {
 }
 
 /// While a level runs, open requests may yet succeed. Once it is over, they count against the estimate too.
-void withdraw_estimate(LevelResult& result, const Condition& succeeded) {
+void withdraw_estimate(LevelResult& result, const Condition& succeeded, const RunInfo& info) {
   for (std::optional<Energy>* energy : {&result.energy, &result.cpu_energy}) {
-    if (*energy && (*energy)->at_rate.j_per_token)
-      (*energy)->at_rate = {.reason = "the server does not keep up: " + succeeded.detail};
+    if (!*energy || !(*energy)->at_rate.j_per_token) continue;
+    (*energy)->at_rate = {.reason = "the server does not keep up: " + succeeded.detail};
+    (*energy)->projection.reset();
+    add_cost_and_carbon(**energy, info);
   }
   for (WindowResult& window : result.windows) window.j_per_token_at_rate.reset();
 }
@@ -47,7 +49,7 @@ LevelResult analyze_level(const LevelData& data, const RunInfo& info, std::optio
   const Metering metering = meter(data, main_kind(data), measured);
   if (!metering.devices.empty()) add_energy(result, data, metering, tokens, info);
   if (const Condition succeeded = requests_succeeded(data, measured); !succeeded.met)
-    withdraw_estimate(result, succeeded);
+    withdraw_estimate(result, succeeded, info);
   add_devices(result, data, metering, tokens);
   judge_stability(result, metering, tokens, info.cov_tolerance);
   return result;

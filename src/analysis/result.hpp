@@ -83,6 +83,14 @@ struct AtRate {
   std::string reason;
 };
 
+/// How a quick level's J/token at rate came from its first minute.
+struct Projection {
+  Interval measured;  ///< J/token at rate as it was in that minute
+  // Of the hottest die, and unknown without a temperature reading.
+  std::optional<double> warm_temperature_c;
+  std::optional<double> rise_c;  ///< from its mean over the window
+};
+
 struct Energy {
   std::string source;  ///< counter, power (integrated) or mixed
   double joules = 0;
@@ -98,6 +106,14 @@ struct Energy {
   std::optional<double> j_per_good_token;
   std::optional<double> cost_per_million_tokens;
   std::optional<double> co2_g_per_million_tokens;
+  std::optional<Interval> cost_per_million_tokens_interval;
+  std::optional<Interval> co2_g_per_million_tokens_interval;
+  std::optional<Projection> projection;  ///< present when `at_rate` is projected
+
+  /// The J/token to publish, which cost and carbon come from: at rate, or as seen where there is none at rate.
+  [[nodiscard]] std::optional<Figure> published() const {
+    return at_rate.j_per_token ? Figure{at_rate.j_per_token->value, at_rate.j_per_token} : j_per_token;
+  }
 };
 
 /// One device over the windows.

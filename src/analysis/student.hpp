@@ -6,6 +6,8 @@
 namespace tokwatt::analysis {
 
 inline constexpr double confidence = 0.95;
+/// The degrees of freedom of an error that comes from theory, and not from the data.
+inline constexpr double known_freedom = 1e6;
 
 /// Half the width of Student's two-sided interval.
 double half_width(stats::StandardError error, double level = confidence);

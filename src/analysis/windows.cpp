@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/adjusted_temperature.hpp"
+#include "analysis/gate_timeout.hpp"
+#include "analysis/quick.hpp"
 #include "analysis/traffic.hpp"
 #include "base/format.hpp"
 
@@ -38,7 +41,7 @@ void frame_span(LevelResult& result, const LevelData& data, Span span) {
   level.windows.assign(window.seconds() > 0 ? 1 : 0, window);
   if (is_capture(data.level) && result.gate->open()) level.warmup = {WarmupOutcome::converged, *result.gate->opened_s};
   const double before_s = window.from_s - level.start_s;
-  if (!level.warmup || level.warmup->seconds > before_s) {
+  if (!level.warmup || level.warmup->seconds > before_s || is_projected(level)) {
     level.warmup = {before_s > 0 ? WarmupOutcome::fixed : WarmupOutcome::none, before_s};
   }
   if (level.windows.empty()) return;
@@ -49,6 +52,15 @@ void frame_span(LevelResult& result, const LevelData& data, Span span) {
   if (const double quiet_s = window.to_s - under_traffic(data, window).to_s; quiet_s > 0.02 * window.seconds()) {
     result.warn("span_without_traffic", formatted("no request arrived in the last {:.1f} s of the span", quiet_s));
   }
+}
+
+/// Slow requests take longer to fill the batch than a quick level leaves out, so its window gives up to half its time.
+void leave_out_filling(Level& level, const LevelData& data) {
+  constexpr double latest_s = quick_level_s / 2;
+  if (level.windows.empty()) return;
+  const double filled_s = std::min(std::ceil(2 * filling_s(data, latest_s).value_or(latest_s)), latest_s);
+  level.warmup->seconds = std::max(level.warmup->seconds, filled_s);
+  level.windows.front().from_s = level.start_s + level.warmup->seconds;
 }
 
 void clip_windows(Level& level, double end_s) {
@@ -88,6 +100,11 @@ void judge_completeness(LevelResult& result, const LevelData& data, bool chosen)
     result.require("complete", true, formatted("the chosen span, {:.4g} s", measured_s), "");
   } else if (cut_short(level)) {
     result.require("complete", false, ending_detail(level, measured_s), resume);
+  } else if (is_projected(level) && data.end_s < level.start_s + quick_level_s - record_lag_s) {
+    result.require("complete", false,
+                   formatted("the level has {:.3g} s of traffic, and a projection takes {:g} s",
+                             data.end_s - level.start_s, quick_level_s),
+                   "Analyse this level without --quick.");
   } else if (measured_s <= 0) {
     result.require("complete", false, "no traffic is left to measure after the warm-up and the ramp",
                    "Send more requests, or shorten --warmup and --ramp.");
@@ -99,14 +116,36 @@ void judge_completeness(LevelResult& result, const LevelData& data, bool chosen)
   }
 }
 
-void judge_timeout(LevelResult& result, bool capture) {
-  const std::string waited = result.gate && !result.gate->open() ? " (" + result.gate->waiting_for() + ")" : "";
-  const std::string detail =
-      capture ? formatted("the warm-up gate never opened in this capture{}", waited)
-              : formatted("the warm-up gate timed out after {:g} s{}", result.level.warmup->seconds, waited);
+/// The rules of the level's own gate, up to where it stopped waiting.
+GateRules rules_of(const Level& level) {
+  GateRules rules{.kind = level.gate};
+  if (level.warmup) rules.timeout_s = level.warmup->seconds;
+  return rules;
+}
+
+/// A capture keeps the published gate's time wherever that opens.
+void gate_capture(LevelResult& result, const LevelData& data) {
+  result.gate = read_gate(data);
+  if (result.gate->open()) return;
+  result.level.gate = GateKind::load_adjusted;
+  result.gate = read_gate(data, {.kind = GateKind::load_adjusted});
+}
+
+void judge_timeout(LevelResult& result, const LevelData& data) {
+  const bool capture = is_capture(data.level);
+  GateRules rules = rules_of(data.level);
+  rules.kind = result.level.gate;
+  std::string detail = capture ? "the warm-up gate never opened in this capture"
+                               : formatted("the warm-up gate timed out after {:g} s", result.level.warmup->seconds);
+  // A level may have had stricter thresholds than those that it is read by here.
+  std::string remedy = "Raise --warmup-timeout.";
+  if (!result.gate->open()) {
+    const ShutGate shut = explain_shut_gate(data, rules, *result.gate);
+    detail += " (" + shut.cause + ")";
+    remedy = shut.remedy;
+  }
   result.require("warmed_up", false, detail,
-                 capture ? "Capture for longer, or choose the span yourself with --from and --to."
-                         : "Check the cooling and the GPU's other users, or raise --warmup-timeout.");
+                 capture ? "Capture for longer, or choose the span yourself with --from and --to." : remedy);
   result.warn("warmup_timed_out", "NOT AT THERMAL EQUILIBRIUM: " + detail);
 }
 
@@ -124,9 +163,17 @@ void judge_open_gate(LevelResult& result) {
   result.require("warmed_up", true, detail, "");
 }
 
-void judge_warmup(LevelResult& result, bool capture) {
+void judge_projected(LevelResult& result) {
+  const std::string detail =
+      formatted("PROJECTED from the first {:g} s: no claim of thermal equilibrium", quick_level_s);
+  result.require("warmed_up", true, detail, "");
+  result.warn("projected", "J/token at rate is " + detail);
+}
+
+void judge_warmup(LevelResult& result, const LevelData& data) {
   const Warmup warmup = *result.level.warmup;
-  if (warmup.outcome == WarmupOutcome::timed_out) return judge_timeout(result, capture);
+  if (warmup.outcome == WarmupOutcome::timed_out) return judge_timeout(result, data);
+  if (warmup.outcome == WarmupOutcome::projected) return judge_projected(result);
   if (warmup.outcome == WarmupOutcome::converged) return judge_open_gate(result);
   result.equilibrium = warmup.seconds >= equilibrium_warmup_s;
   std::string detail =
@@ -145,20 +192,21 @@ bool is_capture(const Level& level) { return !level.warmup && level.windows.empt
 LevelResult frame_level(const LevelData& data, std::optional<Span> span) {
   LevelResult result{.level = data.level};
   const std::optional<Warmup>& warmup = data.level.warmup;
-  if (!warmup) {
-    result.gate = read_gate(data);
-  } else if (warmup->outcome == WarmupOutcome::converged || warmup->outcome == WarmupOutcome::timed_out) {
-    result.gate = read_gate(data, {.timeout_s = warmup->seconds});
+  if (is_capture(data.level)) {
+    gate_capture(result, data);
+  } else if (!warmup || warmup->outcome == WarmupOutcome::converged || warmup->outcome == WarmupOutcome::timed_out) {
+    result.gate = read_gate(data, rules_of(data.level));
   }
   if (span) {
     frame_span(result, data, *span);
   } else if (is_capture(data.level)) {
     frame_capture(result.level, *result.gate, std::min(data.level.stop_s.value_or(data.end_s), data.end_s));
   } else {
+    if (is_projected(data.level)) leave_out_filling(result.level, data);
     clip_windows(result.level, data.end_s);
   }
   judge_completeness(result, data, span.has_value());
-  if (result.level.warmup) judge_warmup(result, is_capture(data.level));
+  if (result.level.warmup) judge_warmup(result, data);
   return result;
 }
 
