@@ -4,7 +4,6 @@ import csv
 import json
 import re
 import shutil
-import sqlite3
 import statistics
 
 import pytest
@@ -43,9 +42,11 @@ def test_latencies_are_those_of_the_request_log(tokwatt):
     assert level["ttft_ms"]["intervals"]["p90"]["low"] < level["ttft_ms"]["p90"]
 
 
-@pytest.mark.parametrize(("capture", "earliest_s", "latest_s"), [(H200, 90, 130), (H100, 170, 240)])
-def test_the_gate_opens_on_jittery_real_dies(tokwatt, capture, earliest_s, latest_s):
-    (level,) = tokwatt.json("analyze", capture, status=(0, 3))["levels"]
+@pytest.mark.parametrize(
+    ("capture", "earliest_s", "latest_s", "fails"), [(H200, 90, 130, set()), (H100, 170, 240, {"stable"})]
+)
+def test_the_gate_opens_on_jittery_real_dies(tokwatt, capture, earliest_s, latest_s, fails):
+    (level,) = tokwatt.json("analyze", capture, fails=fails)["levels"]
     assert level["warmup"]["outcome"] == "converged"
     assert earliest_s <= level["warmup"]["seconds"] <= latest_s
     (cell,) = tokwatt.json("study", "thermal", capture)["cells"]
@@ -96,9 +97,10 @@ def test_a_run_that_lacks_a_planned_level_is_not_valid_and_proves_no_equivalence
     unproven = ("--fail-on", "unproven", "--min-effect", "50%")
     tokwatt.run("diff", "whole", "whole", *unproven)
     assert "both sides have" in tokwatt.run("diff", "whole", "part", *unproven, status=4).stdout
-    with sqlite3.connect(tokwatt.folder / "whole" / "run.sqlite") as run:
-        run.execute("DELETE FROM outline WHERE part = 'level' AND position = 1")
-    result = tokwatt.json("analyze", "whole", status=3)
+    tokwatt.run("export", "part", "--out", "csv")
+    outline = tokwatt.folder / "csv" / "capture.json"
+    outline.write_text(outline.read_text().replace('"planned_levels": 1', '"planned_levels": 2'))
+    result = tokwatt.json("analyze", "csv", status=3)
     assert [deviation["code"] for deviation in result["deviations"]] == ["levels_missing"]
 
 
