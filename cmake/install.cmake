@@ -32,9 +32,9 @@ function(install_headers folder)
 endfunction()
 install_headers(analysis devices diff energy estimator gate latency level metering plateau precision published_ratio
                 result run service student study temperature thermal_study traffic verdict window_study windows)
-install_headers(base clock error files format json json_fwd shell text_table version)
+install_headers(base clock error files format json json_fwd json_node shell text_table version)
 install_headers(catalog build_model catalog catalog_json catalog_text entry entry_reader fields figure format hardware
-                hf_config hf_families hf_quantisation hf_shape json_node mixers model module_patterns storage words)
+                hf_config hf_families hf_quantisation hf_shape json_document mixers model module_patterns storage words)
 install_headers(planner/api documents json_api recommend_json)
 install_headers(planner/cost constants deployment memory network stack step)
 install_headers(planner/engines vllm)
