@@ -70,7 +70,7 @@ Outcome outcome_of(const Table& table, OptionalColumn column, OptionalColumn suc
     if (!request.done_s) return Outcome::unfinished;
     return request.output_tokens == 0 ? Outcome::empty : Outcome::ok;
   }
-  const auto found = std::ranges::find(outcome_names, table.text(column));
+  const auto found = std::ranges::find(outcome_names, lower_case(table.text(column)));
   if (found == outcome_names.end()) table.fail(*column, "is not ok, failed, empty or unfinished.");
   return static_cast<Outcome>(found - outcome_names.begin());
 }

@@ -16,6 +16,14 @@ bool is_uuid(std::string_view identity) {
   return identity.size() >= 32 && identity.find('-') != std::string_view::npos;
 }
 
+/// Host names are the same in any letter case, and never hold the no-break space of a pasted cell.
+std::string host_in(const Table& table, OptionalColumn column) {
+  std::string host = lower_case(plain_text(table, column));
+  for (std::size_t at = 0; (at = host.find("\u00A0")) != std::string::npos;) host.erase(at, 2);
+  // Prometheus's instance is an address. A number there is a MIG instance, which repeats its board's power.
+  return parse_number(host) && column == table.find({"instance"}) ? "" : host;
+}
+
 }  // namespace
 
 SampleImporter::SampleImporter(Table& table, Capture& capture, const char* sensor)
@@ -38,7 +46,7 @@ SampleImporter::SampleImporter(Table& table, Capture& capture, const char* senso
 int SampleImporter::device_of_row() {
   if (!identity_ && !host_ && capture_.outline.info.devices.size() == 1) return 0;
   const std::string_view identity = identity_ ? plain_text(table_, identity_) : "unnamed";
-  const std::string_view host = plain_text(table_, host_);
+  const std::string host = host_ ? host_in(table_, host_) : "";
   const std::string with_host = host.empty() ? "" : formatted("{}:{}", host, identity);
   const std::string_view name = host.empty() ? identity : with_host;
   if (const auto known = device_named_.find(name); known != device_named_.end()) return known->second;

@@ -29,11 +29,12 @@ Gpus matching(Gpus gpus, const auto& matches) {
 }
 
 Gpus named_by(const Gpus& gpus, const std::string& word) {
-  Gpus found = matching(gpus, [&](const Device& gpu) { return word == "all" || word == gpu.host + ":all"; });
+  Gpus found = matching(
+      gpus, [&](const Device& gpu) { return word == "all" || lower_case(word) == lower_case(gpu.host) + ":all"; });
   if (!found.empty()) return found;
   found = matching(gpus, [&](const Device& gpu) {
     const bool by_index = gpu.index && (word == std::to_string(*gpu.index) ||  //
-                                        word == formatted("{}:{}", gpu.host, *gpu.index));
+                                        lower_case(word) == formatted("{}:{}", lower_case(gpu.host), *gpu.index));
     return by_index || strcasecmp(word.c_str(), gpu.uuid.c_str()) == 0;
   });
   // Shorter beginnings could be taken for an index.

@@ -69,6 +69,19 @@ bool has_two_beats(Values gaps_s) {
   return takes_turns(gaps_s, std::max(1.25F * std::max(digit_s, timer_tick_s), median_of(gaps_s) / 10), most_loggers);
 }
 
+/// A slower logger's rows fall between a steady one's, and split a usual gap in two.
+bool has_split_gaps(Values gaps_s) {
+  const float usual_s = median_of(gaps_s);
+  // After a pause, one logger may catch up with short gaps.
+  if (std::ranges::max(gaps_s) > 1.5F * usual_s) return false;
+  const auto is_usual = [&](float gap_s) { return std::abs(gap_s - usual_s) < usual_s / 10; };
+  int splits = 0;
+  for (std::size_t at = 2; at < gaps_s.size(); ++at) {
+    splits += is_usual(gaps_s[at - 2] + gaps_s[at - 1]) && is_usual(gaps_s[at]) ? 1 : 0;
+  }
+  return splits >= 3;
+}
+
 /// Longer turns could be a steady beat of requests.
 bool has_two_powers(Values powers_w) { return takes_turns(powers_w, median_of(powers_w) / 4, 2); }
 
@@ -83,7 +96,9 @@ void Interleaving::add(const Sample& sample) {
 
 const char* Interleaving::sign() const {
   if (comes_in_bursts(gaps_s_) || holds_in_a_tenth(gaps_s_, repeats_times)) return "several rows for each moment";
-  if (holds_in_a_tenth(gaps_s_, has_two_beats)) return "times that follow more than one beat";
+  if (holds_in_a_tenth(gaps_s_, has_two_beats) || holds_in_a_tenth(gaps_s_, has_split_gaps)) {
+    return "times that follow more than one beat";
+  }
   if (counter_falls_ >= std::max(fewest_rows, gaps_s_.size() / 20)) return "an energy counter that keeps going back";
   if (holds_in_a_tenth(powers_w_, has_two_powers)) return "rows that take turns between two powers";
   return nullptr;

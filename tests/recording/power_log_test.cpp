@@ -111,6 +111,11 @@ TEST_F(PowerLog, HostsThatAreNamedAreKeptApart) {
     expect_ramp(gpus[0], 300);
     expect_ramp(gpus[1], 500);
   }
+  EXPECT_EQ(read_telemetry("time_s,host,index,power_w\n-9,A\xC2\xA0,0,1\n" + rows).size(), 2);
+  // MIG instances repeat their board's power.
+  const std::string instances = each_second([](int at) { return formatted("{0},1,0,300\n{0},2,0,300\n", at); });
+  EXPECT_TRUE(refuses<InputError>([&] { std::ignore = read_telemetry("time_s,instance,index,power_w\n" + instances); },
+                                  "several rows"));
   EXPECT_EQ(read_telemetry("time_s,host,note,power_w\n" + rows).size(), 2);
   EXPECT_FALSE(read_telemetry("time_s,host,index,power_w\n" + rows, "b:0").at(0).device.metered);
   EXPECT_TRUE(refuses<InputError>([&] { std::ignore = read_telemetry("time_s,host,index,power_w\n" + rows, "0"); },
@@ -144,7 +149,8 @@ TEST_F(PowerLog, HostsThatAreNotNamedAreRefused) {
   for (const std::string& text :
        {merged({{0.2}, {0.2, 0.003}}), merged({{0.2}, {0.2, 0.07}}), merged({{1}, {1, 0.4}}), merged({{1}, {1}}, 0),
         merged({{0.2}, {0.2005, 0.1}}), merged({{0.5}, {0.5, 0.1}, {0.5, 0.35}}), merged({{0.2}, {0.2, 90.05}}),
-        merged({{0.2}, {0.5, 0.03}}), merged({{0.2}, {0.2, 0.1, 100}})}) {
+        merged({{0.2}, {0.5, 0.03}}), merged({{0.2}, {1, 0.07}}), merged({{0.1}, {1, 0.05}}),
+        merged({{0.2}, {0.2, 0.1, 100}})}) {
     EXPECT_TRUE(refuses<InputError>([&] { std::ignore = read_telemetry(text); }, "several hosts or GPUs")) << number++;
   }
 }
