@@ -43,9 +43,8 @@ bool is_error(const json::value& event) {
   return (error != nullptr && *error != false && *error != "") || text_of(field(&event, "object")) == "error";
 }
 
-using Names = std::initializer_list<std::string_view>;
-
-bool is_one_of(std::string_view name, Names names) { return std::ranges::find(names, name) != names.end(); }
+/// A fold, so that the compiler knows each length: this runs for every member of an event.
+bool is_one_of(std::string_view name, const auto&... names) { return ((name == std::string_view(names)) || ...); }
 
 bool names_reasoning(std::string_view name) { return name.starts_with("reasoning") || name.starts_with("thinking"); }
 
@@ -76,12 +75,12 @@ class ChoiceReader {
 
   void take_member(std::string_view name, const json::value& value, bool is_reasoning) {
     if (value.is_null()) return;
-    if (is_one_of(name, {"delta", "content", "text", "refusal", "summary"})) {
+    if (is_one_of(name, "delta", "content", "text", "refusal", "summary")) {
       take(value, is_reasoning);
-    } else if (is_one_of(name, {"reasoning", "reasoning_content", "reasoning_text", "reasoning_details", "thinking",
-                                "thinking_blocks"})) {
+    } else if (is_one_of(name, "reasoning", "reasoning_content", "reasoning_text", "reasoning_details", "thinking",
+                         "thinking_blocks")) {
       take(value, true);
-    } else if (is_one_of(name, {"tool_calls", "function_call"})) {
+    } else if (is_one_of(name, "tool_calls", "function_call")) {
       if (value.is_array() ? !value.get_array().empty() : names_a_call(value)) mark(false);
     }
   }
@@ -99,30 +98,37 @@ class ChoiceReader {
   std::string_view text_;
 };
 
-/// The first that is above 0, since a gateway may write both spellings and fill in one.
-std::optional<int> count_in(std::initializer_list<const json::value*> parents, Names names) {
-  std::optional<int> found;
-  for (const json::value* parent : parents) {
-    for (const std::string_view name : names) {
-      found = std::max(found, count_of(field(parent, name)));
-      if (found > 0) return found;
+/// The larger of two spellings wins, since a gateway may write both and fill in one.
+void take_count(Usage& usage, std::string_view name, int count) {
+  const auto raise = [&](auto& known) { known = count > known ? count : known; };
+  if (is_one_of(name, "prompt_tokens", "input_tokens")) {
+    raise(usage.input_tokens);
+  } else if (is_one_of(name, "completion_tokens", "output_tokens")) {
+    raise(usage.completion_tokens);
+  } else if (name == "total_tokens") {
+    raise(usage.total_tokens);
+  } else if (is_one_of(name, "reasoning_tokens", "thinking_tokens")) {
+    raise(usage.reasoning_tokens);
+  } else if (is_one_of(name, "cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens")) {
+    raise(usage.cached_tokens);
+  }
+}
+
+void take_counts(Usage& usage, const json::object& counts) {
+  for (const auto& member : counts) {
+    if (const std::optional<int> count = count_of(&member.value())) {
+      take_count(usage, member.key(), *count);
+    } else if (member.value().is_object() && member.key().ends_with("_tokens_details")) {
+      take_counts(usage, member.value().get_object());
     }
   }
-  return found;
 }
 
 std::optional<Usage> usage_in(const json::value* parent) {
   const json::value* counts = field(parent, "usage");
-  if (counts == nullptr) return std::nullopt;
-  Usage usage{
-      .input_tokens = count_in({counts}, {"prompt_tokens", "input_tokens"}).value_or(0),
-      .completion_tokens = count_in({counts}, {"completion_tokens", "output_tokens"}).value_or(0),
-      .total_tokens = count_in({counts}, {"total_tokens"}).value_or(0),
-      .reasoning_tokens =
-          count_in({field(counts, "completion_tokens_details"), field(counts, "output_tokens_details"), counts},
-                   {"reasoning_tokens", "thinking_tokens"}),
-      .cached_tokens = count_in({field(counts, "prompt_tokens_details"), field(counts, "input_tokens_details"), counts},
-                                {"cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens"})};
+  if (counts == nullptr || !counts->is_object()) return std::nullopt;
+  Usage usage;
+  take_counts(usage, counts->get_object());
   if (field(counts, "prompt_tokens") == nullptr) {
     // In this spelling, the input is only what the cache neither gave nor took.
     for (const char* name : {"cache_read_input_tokens", "cache_creation_input_tokens"}) {
