@@ -170,15 +170,16 @@ Work work_from(const RunPatch& patch) {
   if (patch.burstiness != "inf" && patch.burstiness != "constant")
     spec.burstiness = number_for("--burstiness", *patch.burstiness, {0.001, 1e6});
   const Json extra_body = extra_body_from(patch);
-  return {.workload = {.spec = std::move(spec),
-                       .api = api_from(patch),
-                       .model = patch.served_model_name.value_or(patch.model.value_or("")),
-                       .ignore_eos = !allows_eos(patch) && extra_body.value("ignore_eos", Json(true)) == true,
-                       .running_usage = *patch.running_usage,
-                       .max_completion_tokens = *patch.max_completion_tokens,
-                       .extra_body_json = json_text(extra_body, -1),
-                       .stall_timeout_s = patch.stall_timeout_s},
-          .file = file_from(patch)};
+  // In two steps, because GCC 12 destroys a nested initialiser twice if a later one throws.
+  load::Workload workload{.spec = std::move(spec),
+                          .api = api_from(patch),
+                          .model = patch.served_model_name.value_or(patch.model.value_or("")),
+                          .ignore_eos = !allows_eos(patch) && extra_body.value("ignore_eos", Json(true)) == true,
+                          .running_usage = *patch.running_usage,
+                          .max_completion_tokens = *patch.max_completion_tokens,
+                          .extra_body_json = json_text(extra_body, -1),
+                          .stall_timeout_s = patch.stall_timeout_s};
+  return {std::move(workload), file_from(patch)};
 }
 
 Json shown_extra_body(const RunPatch& patch) {

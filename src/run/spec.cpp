@@ -12,6 +12,15 @@ namespace {
 
 std::vector<std::string> listed(const RunPatch::List& list) { return list.value_or(std::vector<std::string>()); }
 
+Site site_from(const RunPatch& asked, const RunPatch& patch) {
+  return {.demo = *patch.demo,
+          .demo_gpu = asked.demo_gpu,
+          .endpoint = endpoint_from(patch),
+          .sensors = {listed(patch.sensors), comma_separated(listed(patch.gpus))},
+          .threads = *patch.threads,
+          .ready_timeout_s = *patch.ready_timeout_s};
+}
+
 Method method_from(const RunPatch& patch) {
   Method method{.idle_s = *patch.idle_s,
                 .pattern = level_pattern(patch),
@@ -30,12 +39,7 @@ Method method_from(const RunPatch& patch) {
 RunSpec resolve(std::span<const RunPatch> layers) {
   const RunPatch asked = overlaid(layers);
   const RunPatch patch = with_defaults(asked);
-  RunSpec spec{.site = {.demo = *patch.demo,
-                        .demo_gpu = asked.demo_gpu,
-                        .endpoint = endpoint_from(patch),
-                        .sensors = {listed(patch.sensors), comma_separated(listed(patch.gpus))},
-                        .threads = *patch.threads,
-                        .ready_timeout_s = *patch.ready_timeout_s},
+  RunSpec spec{.site = site_from(asked, patch),
                .work = work_from(patch),
                .method = method_from(patch),
                .deployment_json = recording::deployment_document(listed(patch.deployment)),

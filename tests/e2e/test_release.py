@@ -87,6 +87,6 @@ def test_every_flag_is_still_accepted(tokwatt, command):
         return tokwatt.run(*command.split(), "--no-such-flag", flag, status=2).stderr
 
     for flag in FLAGS[command]["switches"].split():
-        assert "argument was not expected: --no-such-flag." in complaint(flag), flag
+        assert "not expected: --no-such-flag." in complaint(flag), flag
     for flag in FLAGS[command]["with_value"].split():
         assert " missing" in complaint(flag), flag

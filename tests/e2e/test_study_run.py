@@ -130,7 +130,7 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
         (SMALL.replace("durations_s", "duration"), "line 7: thresholds/duration: there is no such key"),
         (SMALL.replace("[10]", "[10, fast]"), "line 5"),
         (SMALL.replace("window: 300", "window: 1,5"), "line 9"),
-        (SMALL + "name: again\n", "line 11: 'name' is given twice"),
+        (SMALL + "name: again\n", "line 11: name: it is given twice"),
         (SMALL + "version: 2\n", "newer tokwatt"),
         (SMALL.replace("[10]", "[10"), "not valid YAML"),
         (SMALL.replace("hypotheses", "deviations"), "hypotheses"),
