@@ -15,26 +15,35 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t max_file_bytes = 16 * mebibyte;
 
-catalog::Entry read_model_at(const fs::path& path) {
+catalog::Entry read_model_at(const fs::path& path, const Files& files) {
   std::error_code ignored;
-  const bool folder = fs::is_directory(path, ignored);
+  const bool folder = fs::is_directory(path, ignored) || files.exists(path / "config.json");
   const fs::path file = folder ? path / "config.json" : path;
   // A file of another name is not a checkpoint's own, so its neighbours say nothing about it.
   const bool in_checkpoint = file.filename() == "config.json";
   const fs::path beside = file.parent_path() / "hf_quant_config.json";
-  const std::string quantisation =
-      in_checkpoint && fs::exists(beside, ignored) ? recording::read_text(beside, max_file_bytes) : "";
-  catalog::Entry model =
-      catalog::read_model_file(recording::read_text(file, max_file_bytes), printable(file.string()), quantisation);
+  const std::string quantisation = in_checkpoint && files.exists(beside) ? files.text(beside) : "";
+  catalog::Entry model = catalog::read_model_file(files.text(file), printable(file.string()), quantisation);
   if (in_checkpoint) catalog::assign(model, "repository", file.has_parent_path() ? file.parent_path().string() : ".");
   return model;
 }
 
 }  // namespace
 
-catalog::Catalog load_catalog(const std::vector<std::string>& files, const std::vector<std::string>& settings) {
+bool Files::exists(const fs::path& path) const {
+  std::error_code ignored;
+  return kept.contains(path.string()) || fs::exists(path, ignored);
+}
+
+std::string Files::text(const fs::path& path) const {
+  const auto copy = kept.find(path.string());
+  return copy != kept.end() ? copy->second : recording::read_text(path, max_file_bytes);
+}
+
+catalog::Catalog load_catalog(const std::vector<std::string>& paths, const std::vector<std::string>& settings,
+                              const Files& files) {
   catalog::Catalog catalog = catalog::Catalog::built_in();
-  for (const std::string& file : files) catalog.merge(recording::read_text(file, max_file_bytes), printable(file));
+  for (const std::string& file : paths) catalog.merge(files.text(file), printable(file));
   for (const std::string& setting : settings) {
     const std::size_t equals = setting.find('=');
     if (equals == std::string::npos) {
@@ -46,12 +55,12 @@ catalog::Catalog load_catalog(const std::vector<std::string>& files, const std::
   return catalog;
 }
 
-catalog::Entry load_description(const catalog::Catalog& catalog, const std::string& name) {
-  std::error_code ignored;
+catalog::Entry load_description(const catalog::Catalog& catalog, const std::string& name, const Files& files) {
   const bool known = catalog.find(catalog::Kind::model, name) != nullptr;
   // As for vLLM, a checkpoint on disk comes before a name.
-  const bool on_disk = fs::exists(known ? fs::path(name) / "config.json" : fs::path(name), ignored);
-  if (on_disk || name.ends_with(".json") || name.starts_with('/') || name.starts_with('.')) return read_model_at(name);
+  const bool on_disk = files.exists(fs::path(name) / "config.json") || (!known && files.exists(name));
+  if (on_disk || name.ends_with(".json") || name.starts_with('/') || name.starts_with('.'))
+    return read_model_at(name, files);
   try {
     return catalog.description(name);
   } catch (const InputError& error) {
@@ -60,28 +69,25 @@ catalog::Entry load_description(const catalog::Catalog& catalog, const std::stri
   }
 }
 
-catalog::Model load_model(const catalog::Catalog& catalog, const std::string& name,
-                          std::optional<catalog::Format> weights) {
-  return catalog.model(load_description(catalog, name), weights);
-}
-
-planner::ConstantSet load_constants(const planner::Question& request) {
+planner::ConstantSet load_constants(const planner::Question& request, const Files& files) {
   const std::string name = request.constants.value_or("default");
-  const bool like_a_file = name.find_first_of("./") != std::string::npos || std::filesystem::exists(name);
+  const bool like_a_file = name.find_first_of("./") != std::string::npos || files.exists(name);
   planner::ConstantSet constants = planner::is_shipped_constants(name) || !like_a_file
                                        ? planner::shipped_constants(name)
-                                       : planner::read_constants(read_file(name, 16 * mebibyte), printable(name));
+                                       : planner::read_constants(files.text(name), printable(name));
   constants.apply(request.set);
   return constants;
 }
 
-planner::Inputs load_inputs(const planner::Question& request) {
+planner::Inputs load_inputs(const planner::Question& request, const Files& files) {
   if (!request.model)
     throw InputError(
         "no model is chosen. Pass --model with an id (`tokwatt catalog models` lists them) or a config.json.");
-  planner::Inputs inputs{
-      .request = request, .catalog = load_catalog(request.catalog, request.set), .constants = load_constants(request)};
-  inputs.model = load_model(inputs.catalog, *request.model, planner::weights_of(request));
+  planner::Inputs inputs{.request = request,
+                         .catalog = load_catalog(request.catalog, request.set, files),
+                         .constants = load_constants(request, files)};
+  inputs.model =
+      inputs.catalog.model(load_description(inputs.catalog, *request.model, files), planner::weights_of(request));
   return inputs;
 }
 

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "base/format.hpp"
+#include "base/json.hpp"
+#include "base/json_node.hpp"
 #include "calibrate/planner_files.hpp"
 #include "planner/api/documents.hpp"
 #include "recording/segments.hpp"
@@ -20,8 +22,21 @@ bool is_metered_gpu(const Device& device) { return device.metered && device.kind
                                                : formatted("{}. Pass --deployment {}=VALUE.", cause, key));
 }
 
-void fill_in_from_segment(planner::Question& request, const Segment& server, Spelling spelling) {
-  const catalog::Catalog catalog = load_catalog(request.catalog, {});
+/// A file that is named again now is read again, since it may have been corrected.
+Files files_of(const Segment& server, const planner::Question& flags) {
+  const Json kept = parse_json(server.deployment_files_json, "the run's files");
+  Files files;
+  for (const JsonNode& file : JsonNode(kept).children()) {
+    const std::string path(file.key());
+    const bool named_again = (flags.model && path.starts_with(*flags.model)) || path == flags.constants ||
+                             std::ranges::count(flags.catalog, path) > 0;
+    if (!named_again) files.kept[path] = file.text();
+  }
+  return files;
+}
+
+void fill_in_from_segment(planner::Question& request, const Segment& server, const Files& files, Spelling spelling) {
+  const catalog::Catalog catalog = load_catalog(request.catalog, {}, files);
   if (!request.model) {
     if (server.model.empty()) ask_for("model", spelling, "the model that served is not recorded");
     if (catalog.find(catalog::Kind::model, server.model) == nullptr) {
@@ -58,8 +73,9 @@ void warn_of_power_limit(ServedDeployment& served, const Segment& server) {
 ServedDeployment served_deployment(const Segment& server, const planner::Question& flags, Spelling spelling) {
   ServedDeployment served;
   served.request = planner::overlaid(planner::read_description(server.deployment_json, served.warnings), flags);
-  fill_in_from_segment(served.request, server, spelling);
-  const planner::Inputs inputs = load_inputs(served.request);
+  const Files files = files_of(server, flags);
+  fill_in_from_segment(served.request, server, files, spelling);
+  const planner::Inputs inputs = load_inputs(served.request, files);
   served.deployment = planner::startable_deployment(inputs);
   served.constants = inputs.constants;
   warn_of_power_limit(served, server);

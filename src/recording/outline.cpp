@@ -58,6 +58,7 @@ void list_fields(const auto& field, Segment& part) {
       FIELD(devices);
   field("settings_in_force", Document{part.settings_in_force_json});
   field("deployment", Document{part.deployment_json});
+  field("deployment_files", Document{part.deployment_files_json});
 }
 
 void list_fields(const auto& field, RunInfo& part) {

@@ -192,6 +192,7 @@ struct Segment {
   std::vector<Device> devices;  ///< as RunInfo::devices, with the drivers and power limits of the time
   std::string settings_in_force_json = "{}";
   std::string deployment_json = "{}";
+  std::string deployment_files_json = "{}";  ///< the text of each file that the deployment names, by its path
 };
 
 /// A field that Segment has too describes the first segment.

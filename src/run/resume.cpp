@@ -67,6 +67,9 @@ std::vector<std::string> changed_circumstances(const Segment& before, const Segm
   std::vector<std::string> changes = differences(circumstances_of(before), circumstances_of(now));
   const Json earlier = settings_of(before);
   const Json later = settings_of(now);
+  if (before.deployment_json == now.deployment_json && before.deployment_files_json != "{}" &&
+      before.deployment_files_json != now.deployment_files_json)
+    changes.emplace_back("a file that --deployment names has changed");
   if (!counts_prompts_alike(JsonNode(earlier)["workload"], JsonNode(later)["workload"]))
     changes.emplace_back("the server counts prompts differently, as with another tokenizer or chat template");
   return changes;

@@ -3,11 +3,13 @@
 #include <unistd.h>
 #include <array>
 
+#include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "base/json_node.hpp"
 #include "base/version.hpp"
 #include "load/traffic.hpp"
+#include "recording/text_file.hpp"
 #include "run/fields.hpp"
 
 namespace tokwatt::run {
@@ -17,6 +19,24 @@ std::string host_name() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
   return name.data();
+}
+
+/// Kept with the run, so that its predictions do not depend on files that may move or change.
+std::string deployment_files(const std::string& deployment_json) {
+  namespace fs = std::filesystem;
+  const Json deployment = parse_json(deployment_json, "--deployment");
+  Json files = Json::object();
+  for (const char* key : {"model", "catalog", "constants"}) {
+    const fs::path named = JsonNode(deployment)[key].text();
+    if (named.empty()) continue;
+    std::error_code ignored;
+    const fs::path file = fs::is_directory(named, ignored) ? named / "config.json" : named;
+    const fs::path beside = file.filename() == "config.json" ? file.parent_path() / "hf_quant_config.json" : "";
+    for (const fs::path& path : {file, beside}) {
+      if (fs::is_regular_file(path, ignored)) files[path.string()] = recording::read_text(path, 16 * mebibyte);
+    }
+  }
+  return json_text(files, -1);
 }
 
 const char* api_name(load::Api api) { return api == load::Api::chat ? "chat" : "completions"; }
@@ -95,7 +115,8 @@ Segment describe_segment(const RunSpec& spec, const Rig& rig) {
           .host = host_name(),
           .devices = rig.devices,
           .settings_in_force_json = json_text(settings, -1),
-          .deployment_json = spec.deployment_json};
+          .deployment_json = spec.deployment_json,
+          .deployment_files_json = deployment_files(spec.deployment_json)};
 }
 
 double recorded_level_s(const Segment& segment) {

@@ -65,6 +65,21 @@ def test_a_report_needs_nothing_but_the_folder(tokwatt, flags):
     assert "no conclusion" not in report
 
 
+@pytest.mark.parametrize("named", ["checkpoint", "checkpoint/config.json"])
+def test_a_prediction_needs_no_file_that_the_deployment_named(tokwatt, named):
+    config = tokwatt.folder / "checkpoint" / "config.json"
+    config.parent.mkdir()
+    shape = {"hidden_size": 2048, "intermediate_size": 8192, "num_hidden_layers": 16, "num_attention_heads": 32}
+    config.write_text(json.dumps(shape | {"model_type": "llama", "vocab_size": 32000, "max_position_embeddings": 4096}))
+    measured = tokwatt.json(*SHORT, "--rate", 5, "--seed", 1, "--deployment", f"model={named},gpu=l40s", "--out", "run")
+    assert measured["prediction"]["levels"][0]["tpot_ms"]["predicted"] > 0
+    config.write_text(config.read_text().replace("16,", "32,"))
+    assert tokwatt.json("analyze", "run")["prediction"] == measured["prediction"]
+    assert tokwatt.json("analyze", "run", "--deployment", f"model={named}")["prediction"] != measured["prediction"]
+    shutil.rmtree(config.parent)
+    assert tokwatt.json("analyze", "run")["prediction"] == measured["prediction"]
+
+
 def test_each_server_gets_its_own_flags_and_is_recorded_at_its_own_address(tokwatt):
     def answer(exchange):
         exchange.answer_well(0.02)
