@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/quick.hpp"
 #include "analysis/student.hpp"
 #include "analysis/workload_difference.hpp"
 #include "base/format.hpp"
@@ -27,9 +28,7 @@ struct Metric {
 };
 
 std::optional<Figure> j_per_token(const LevelResult& level) {
-  if (!level.energy) return std::nullopt;
-  const std::optional<Interval>& at_rate = level.energy->at_rate.j_per_token;
-  return at_rate ? Figure{at_rate->value, at_rate} : level.energy->j_per_token;
+  return level.energy ? level.energy->published() : std::nullopt;
 }
 
 std::vector<Metric> all_metrics() {
@@ -68,6 +67,11 @@ std::map<TrafficKey, Repeats> by_traffic(const DiffSide& side, Disclosure& discl
     if (!level.windows.empty()) {
       Repeats& repeats = groups[{level.level.traffic.rate, level.level.traffic.concurrency}];
       repeats[{origin.source, level.level.segment}].push_back({&level, origin.settings_in_force_json});
+    }
+    if (is_projected(level.level)) {
+      disclosure.warnings.push_back(
+          {"projected", formatted("In {}, the J/token of {} is PROJECTED from its first minute.", printable(side.name),
+                                  traffic_name(level.level.traffic))});
     }
     for (const Condition& condition : level.conditions) {
       if (condition.met) continue;

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <set>
 
+#include "analysis/quick.hpp"
 #include "analysis/run.hpp"
 #include "base/format.hpp"
 #include "calibrate/bench_results.hpp"
@@ -96,7 +97,11 @@ void observe_run(Observed& observed, const std::string& source, const planner::Q
     // Power and latency answer to the requests that came, which in a short window are not quite those offered.
     if (workload->rate) row.workload.rate = level.service.output_tokens_per_s->value / workload->output_len;
     add_speeds(row, level, sums);
-    if (const std::optional<double> power_w = trusted_power_w(level, deployment)) {
+    if (level.energy && analysis::is_projected(level.level)) {
+      warn("power_left_out",
+           "its power is left out, since --quick does not wait for thermal equilibrium and its "
+           "J/token is projected");
+    } else if (const std::optional<double> power_w = trusted_power_w(level, deployment)) {
       add_measured(row, Quantity::power, *power_w, 1);
       if (level.energy->j_per_token) add_measured(row, Quantity::j_per_token, level.energy->j_per_token->value, 0);
       if (level.energy->idle_power_w && idle_added.insert(server).second)

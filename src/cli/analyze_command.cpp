@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "analysis/quick.hpp"
 #include "analysis/run.hpp"
 #include "cli/commands.hpp"
 #include "cli/results.hpp"
@@ -11,6 +12,7 @@ namespace {
 struct AnalyzeOptions {
   std::string source;
   SpanOptions span;
+  bool quick = false;
   bool json = false;
   calibrate::PredictionOptions predicting;
   SourceOptions reading;
@@ -23,13 +25,17 @@ void add_analyze_command(Command& root) {
   Command command = root.subcommand("analyze", "J/token, latency and the verdict of a run or a capture");
   command.option("source", options->source, "A run folder or a capture").required();
   options->span.add_to(command);
+  command.flag("--quick", options->quick, "What measure --quick would have said, from each level's first minute");
   command.flag("--json", options->json, "Print the result as JSON");
   add_prediction_flags(command, options->predicting);
   options->reading.add_to(command);
   command.action([options] {
     const std::optional<Span> span = options->span.span();
-    return print_result(analysis::analyze_recording(*options->reading.open(options->source), span), options->json,
-                        options->predicting);
+    if (span && options->quick)
+      throw InputError("--quick does not go with --from or --to: it takes each level's first minute.");
+    std::unique_ptr<recording::Recording> source = options->reading.open(options->source);
+    if (options->quick) source = analysis::first_minutes(std::move(source));
+    return print_result(analysis::analyze_recording(*source, span), options->json, options->predicting);
   });
 }
 

@@ -106,13 +106,26 @@ std::vector<ExportedFile> write_files(const StoredRecording& source, const fs::p
   return files;
 }
 
+std::vector<Warning> export_warnings(const StoredRecording& source) {
+  std::vector<Warning> warnings = source.warnings();
+  const auto is_quick = [](const Level& level) {
+    return level.warmup && level.warmup->outcome == WarmupOutcome::projected;
+  };
+  if (std::ranges::any_of(source.levels(), is_quick)) {
+    warnings.push_back({"projected",
+                        "This run was measured with --quick, so its readings are not at thermal equilibrium. Keep "
+                        "capture.json with the CSV files: it marks their J/token as projected."});
+  }
+  return warnings;
+}
+
 }  // namespace
 
 Exported export_capture(const fs::path& source, const ImportOptions& options, const fs::path& folder) {
   const std::unique_ptr<StoredRecording> recording = open_stored_recording(source, options);
   const ClaimedFolder claimed = ClaimedFolder::create(folder, "Choose another --out.");
   try {
-    return {write_files(*recording, folder), recording->info().simulated, recording->warnings()};
+    return {write_files(*recording, folder), recording->info().simulated, export_warnings(*recording)};
   } catch (...) {
     std::error_code ignored;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) fs::remove(entry, ignored);

@@ -17,7 +17,10 @@ constexpr int outline_format = 1;
 constexpr std::array<std::string_view, 2> names(DeviceKind) { return {"gpu", "cpu"}; }
 constexpr std::array<std::string_view, 3> names(ProcessEvent::Change) { return {"present", "joined", "left"}; }
 constexpr std::array<std::string_view, 3> names(Arm) { return {"cold", "warm", "stress"}; }
-constexpr std::array<std::string_view, 4> names(WarmupOutcome) { return {"converged", "timed_out", "fixed", "none"}; }
+constexpr std::array<std::string_view, 5> names(WarmupOutcome) {
+  return {"converged", "timed_out", "fixed", "none", "projected"};
+}
+constexpr std::array<std::string_view, 2> names(GateKind) { return {"published", "load_adjusted"}; }
 constexpr std::array<std::string_view, 7> names(Ending) {
   return {"open", "windows", "precision", "ceiling", "requests", "interrupted", "error"};
 }
@@ -50,7 +53,7 @@ void list_fields(const auto& field, Traffic& part) {
 
 void list_fields(const auto& field, Level& part) {
   FIELD(index), FIELD(step), FIELD(segment), FIELD(traffic), FIELD(arm), FIELD(label), FIELD(idle), FIELD(start_s);
-  FIELD(warmup), FIELD(windows), FIELD(precision), FIELD(ending), FIELD(stop_s), FIELD(drained_s);
+  FIELD(warmup), FIELD(windows), FIELD(precision), FIELD(ending), FIELD(stop_s), FIELD(drained_s), FIELD(gate);
 }
 
 void list_fields(const auto& field, Segment& part) {

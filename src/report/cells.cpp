@@ -3,12 +3,23 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/caveats.hpp"
 #include "base/format.hpp"
 
 namespace tokwatt::report {
 namespace {
 
 constexpr std::string_view unknown = "–";
+
+int decimals_for(double value, int digits) {
+  return value == 0 ? 0 : std::clamp(digits - 1 - static_cast<int>(std::floor(std::log10(std::abs(value)))), 0, 9);
+}
+
+std::string fixed_text(double value, int decimals) {
+  std::string text = formatted("{:.{}f}", std::abs(value), decimals);
+  for (std::size_t end = std::min(text.find('.'), text.size()); end > 3; end -= 3) text.insert(end - 3, ",");
+  return value < 0 ? "−" + text : text;
+}
 
 }  // namespace
 
@@ -21,12 +32,7 @@ void Series::add(std::optional<double> at, const Cell& cell) {
 }
 
 std::string rounded_text(double value, int digits) {
-  const double size = std::abs(value);
-  const int decimals =
-      size == std::floor(size) ? 0 : std::clamp(digits - 1 - static_cast<int>(std::floor(std::log10(size))), 0, 9);
-  std::string text = formatted("{:.{}f}", size, decimals);
-  for (std::size_t end = std::min(text.find('.'), text.size()); end > 3; end -= 3) text.insert(end - 3, ",");
-  return value < 0 ? "−" + text : text;
+  return fixed_text(value, value == std::floor(value) ? 0 : decimals_for(value, digits));
 }
 
 Cell text_cell(std::string text, Tone tone) { return {.text = std::move(text), .tone = tone}; }
@@ -46,11 +52,12 @@ Cell interval_cell(const std::optional<analysis::Interval>& interval) {
   // A narrow interval takes more digits, or its ends would read alike.
   int digits = 3;
   while (digits < 5 && ends(digits).first == ends(digits).second) ++digits;
-  return {.text = rounded_text(interval->value, digits),
+  const int decimals = decimals_for(interval->value, analysis::supported_digits(*interval, digits));
+  return {.text = fixed_text(interval->value, decimals),
           .value = interval->value,
           .low = interval->low,
           .high = interval->high,
-          .detail = ends(digits).first + " to " + ends(digits).second};
+          .detail = fixed_text(interval->low, decimals) + " to " + fixed_text(interval->high, decimals)};
 }
 
 Cell figure_cell(const std::optional<analysis::Figure>& figure) {
@@ -78,9 +85,7 @@ Cell change_cell(const std::optional<analysis::Interval>& fraction) {
 }
 
 Cell j_per_token_cell(const analysis::LevelResult& level) {
-  if (!level.energy) return number_cell(std::nullopt);
-  const std::optional<analysis::Interval>& at_rate = level.energy->at_rate.j_per_token;
-  return at_rate ? interval_cell(at_rate) : figure_cell(level.energy->j_per_token);
+  return figure_cell(level.energy ? level.energy->published() : std::nullopt);
 }
 
 Cell latency_cell(const std::optional<analysis::Latency>& latency, analysis::Figure analysis::Latency::* statistic) {

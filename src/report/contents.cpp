@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/caveats.hpp"
 #include "base/format.hpp"
 #include "report/cells.hpp"
 #include "report/result_json.hpp"
@@ -65,7 +66,8 @@ Cell level_cell(const Runs& runs, const ReportedRun& run, const Level& level) {
     return other.level.arm != level.arm && analysis::level_name(other.level) == name;
   };
   const bool needs_arm = std::any_of(run.result.levels.begin(), run.result.levels.end(), alike);
-  return text_cell((runs.size() > 1 ? run.name + ", " : "") + (needs_arm ? cell_name(level) : name));
+  return text_cell((runs.size() > 1 ? run.name + ", " : "") + (needs_arm ? cell_name(level) : name) +
+                   (analysis::is_projected(level) ? ", projected" : ""));
 }
 
 Document compose_report(const Runs& runs, const study::Findings& studies) {
@@ -78,6 +80,8 @@ Document compose_report(const Runs& runs, const study::Findings& studies) {
                          simulated == std::ssize(runs) ? "these figures come" : "the runs so marked come"),
                Tone::warn});
   }
+  if (std::ranges::any_of(runs, [](const ReportedRun& run) { return analysis::any_projected(run.result.levels); }))
+    verdicts.blocks.emplace_back(Remark{formatted("Projected: {}", analysis::projection_caveat), Tone::warn});
   if (studies.window) verdicts.blocks.emplace_back(window_verdict(*studies.window));
   if (studies.thermal) verdicts.blocks.emplace_back(thermal_verdict(*studies.thermal));
   for (const analysis::Diff& diff : studies.diffs) verdicts.blocks.emplace_back(diff_verdict(diff));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "analysis/caveats.hpp"
 #include "report/cells.hpp"
 #include "report/sections.hpp"
 
@@ -107,7 +108,9 @@ std::vector<Chart> load_charts(const Runs& runs) {
   const bool by_output = answers_differ(sweeps);
   const Place place = by_output ? throughput : request_rate;
   const std::string against = by_output ? " against throughput" : " against rate";
-  Chart energy{.title = "Energy per token" + against,
+  const bool projected =
+      std::ranges::any_of(runs, [](const ReportedRun& run) { return analysis::any_projected(run.result.levels); });
+  Chart energy{.title = (projected ? "Projected energy per token" : "Energy per token") + against,
                .note = by_output ? "With 95 % intervals. The levels' answers differ in length."
                                  : "With 95 % intervals. A closed loop stands at the rate it achieved.",
                .x = by_output ? Axis{"Output", "tok/s"} : Axis{"Request rate", "req/s"},

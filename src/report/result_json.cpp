@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "analysis/caveats.hpp"
 #include "base/json.hpp"
 
 namespace tokwatt::report {
@@ -26,10 +27,11 @@ Json or_null(const std::optional<Item>& item, Convert convert) {
 
 Json value_of(const std::optional<Figure>& figure) { return figure ? Json(figure->value) : Json(); }
 
-Json bounds_of(const std::optional<Figure>& figure) {
-  if (!figure || !figure->interval) return nullptr;
-  return {{"low", figure->interval->low}, {"high", figure->interval->high}};
+Json bounds_of(const std::optional<Interval>& interval) {
+  return interval ? Json{{"low", interval->low}, {"high", interval->high}} : Json();
 }
+
+Json bounds_of(const std::optional<Figure>& figure) { return figure ? bounds_of(figure->interval) : Json(); }
 
 /// The statistics keep their places when nothing succeeded, so that a script finds null and not a missing object.
 Json latency_json(const std::optional<Latency>& latency) {
@@ -47,6 +49,12 @@ Json latency_json(const std::optional<Latency>& latency) {
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+Json projection_json(const Projection& projection) {
+  return {{"measured_j_per_token_at_rate", interval_json(projection.measured)},
+          {"warm_temperature_c", projection.warm_temperature_c},
+          {"rise_c", projection.rise_c}};
+}
+
 Json energy_json(const Energy& energy) {
   Json json;
   json["source"] = energy.source;
@@ -57,13 +65,17 @@ Json energy_json(const Energy& energy) {
   json["j_per_token_interval"] = bounds_of(energy.j_per_token);
   json["j_per_request"] = energy.j_per_request;
   json["j_per_token_at_rate"] = interval_json(energy.at_rate.j_per_token);
+  json["projection"] = or_null(energy.projection, projection_json);
+  json["intervals_include_sensor_accuracy"] = false;
   json["at_rate_method"] = text_or_null(energy.at_rate.method);
   json["at_rate_reason"] = text_or_null(energy.at_rate.reason);
   json["j_per_total_token"] = energy.j_per_total_token;
   json["j_per_token_above_idle"] = energy.j_per_token_above_idle;
   json["j_per_good_token"] = energy.j_per_good_token;
   json["cost_per_million_tokens"] = energy.cost_per_million_tokens;
+  json["cost_per_million_tokens_interval"] = bounds_of(energy.cost_per_million_tokens_interval);
   json["co2_g_per_million_tokens"] = energy.co2_g_per_million_tokens;
+  json["co2_g_per_million_tokens_interval"] = bounds_of(energy.co2_g_per_million_tokens_interval);
   json["integrated_power_joules"] = energy.integrated_power_joules;
   json["update_period_s"] = energy.update_period_s;
   return json;
@@ -77,12 +89,14 @@ Json signal_json(const GateSignal& signal) {
 }
 
 Json warmup_json(const LevelResult& result) {
-  constexpr std::array outcomes{"converged", "timed_out", "fixed", "none"};
+  constexpr std::array outcomes{"converged", "timed_out", "fixed", "none", "projected"};
   const std::optional<Warmup>& warmup = result.level.warmup;
   Json json;
   json["outcome"] = warmup ? Json(outcomes.at(static_cast<std::size_t>(warmup->outcome))) : Json();
   json["seconds"] = warmup ? Json(warmup->seconds) : Json();
   json["equilibrium"] = result.equilibrium;
+  constexpr std::array gates{"published", "load_adjusted"};
+  json["gate"] = result.gate ? Json(gates.at(static_cast<std::size_t>(result.level.gate))) : Json();
   json["signals"] = or_null(result.gate, [](const GateReading& gate) {
     return Json{{"power", signal_json(gate.power)},
                 {"temperature", signal_json(gate.temperature)},
@@ -269,6 +283,7 @@ Json result_json(const RunResult& result) {
     (device.metered ? metered : neighbours).push_back(device_json(device));
   Json json;
   json["simulated"] = result.info.simulated;
+  json["projected"] = any_projected(result.levels);
   json["valid"] = result.valid();
   json["run"] = run_json(result.info);
   json["devices"] = metered;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/caveats.hpp"
 #include "base/format.hpp"
 #include "report/cells.hpp"
 #include "report/sections.hpp"
@@ -29,6 +30,8 @@ DataTable changes_table(const Diff& diff) {
                               {b},
                               {"Change", "%"},
                               {"Finding", "", Kind::words}}};
+  table.note += formatted(" {}", analysis::sensor_caveat);
+  if (analysis::rests_on_projection(diff)) table.note += formatted(" {}", analysis::projection_caveat);
   for (const Comparison& one : diff.comparisons) {
     table.rows.push_back({text_cell(analysis::traffic_name(one.traffic)), text_cell(one.metric),
                           text_cell(formatted("{} and {}", one.runs_a, one.runs_b)), number_cell(one.a),

@@ -1,3 +1,5 @@
+#include "analysis/caveats.hpp"
+#include "base/format.hpp"
 #include "report/cells.hpp"
 #include "report/sections.hpp"
 
@@ -32,8 +34,9 @@ std::optional<double> of(const std::optional<Energy>& energy, Value Energy::* fi
 DataTable summary_table(const Runs& runs) {
   return by_level(runs,
                   {.title = "Levels",
-                   .note = "Small figures are 95 % intervals. The estimate at the offered rate takes out the chance "
-                           "in how many requests arrived.",
+                   .note = formatted("Small figures are 95 % intervals. {} The estimate at the offered rate takes out "
+                                     "the chance in how many requests arrived.",
+                                     analysis::sensor_caveat),
                    .columns = {{"Verdict", "", Kind::words},
                                {"Output", "tok/s"},
                                {"Power", "W"},
@@ -79,31 +82,42 @@ DataTable latency_table(const Runs& runs) {
   return by_level(runs, table, latency_cells);
 }
 
+Cell priced_cell(std::optional<double> value, const std::optional<analysis::Interval>& interval) {
+  return interval ? interval_cell(interval) : number_cell(value);
+}
+
 DataTable energy_table(const Runs& runs) {
-  return by_level(runs,
-                  {.title = "Lengths, energy and cost",
-                   .columns = {{"Prompt", "tokens"},
-                               {"Answer", "tokens"},
-                               {"Concurrency", "mean"},
-                               {"Idle power", "W"},
-                               {"Per request", "J"},
-                               {"Above idle", "J/token"},
-                               {"Per good token", "J"},
-                               {"CPU power", "W"},
-                               {"Energy cost", "per million tokens"},
-                               {"CO₂", "g per million tokens"}}},
-                  [](const LevelResult& level) {
-                    return Row{number_cell(level.service.input_tokens_per_request),
-                               number_cell(level.service.output_tokens_per_request),
-                               number_cell(level.service.mean_concurrency),
-                               number_cell(of(level.energy, &Energy::idle_power_w)),
-                               number_cell(of(level.energy, &Energy::j_per_request)),
-                               number_cell(of(level.energy, &Energy::j_per_token_above_idle)),
-                               number_cell(of(level.energy, &Energy::j_per_good_token)),
-                               number_cell(of(level.cpu_energy, &Energy::mean_power_w)),
-                               number_cell(of(level.energy, &Energy::cost_per_million_tokens)),
-                               number_cell(of(level.energy, &Energy::co2_g_per_million_tokens))};
-                  });
+  const bool priced = std::ranges::any_of(
+      runs, [](const ReportedRun& run) { return run.result.info.price_per_kwh || run.result.info.co2_g_per_kwh; });
+  return by_level(
+      runs,
+      {.title = "Lengths, energy and cost",
+       .note = priced ? formatted("Cost and CO₂ come from the energy at the rate, with its 95 % interval. {}",
+                                  analysis::sensor_caveat)
+                      : "",
+       .columns = {{"Prompt", "tokens"},
+                   {"Answer", "tokens"},
+                   {"Concurrency", "mean"},
+                   {"Idle power", "W"},
+                   {"Per request", "J"},
+                   {"Above idle", "J/token"},
+                   {"Per good token", "J"},
+                   {"CPU power", "W"},
+                   {"Energy cost", "per million tokens"},
+                   {"CO₂", "g per million tokens"}}},
+      [](const LevelResult& level) {
+        const Energy energy = level.energy.value_or(Energy{});
+        return Row{number_cell(level.service.input_tokens_per_request),
+                   number_cell(level.service.output_tokens_per_request),
+                   number_cell(level.service.mean_concurrency),
+                   number_cell(of(level.energy, &Energy::idle_power_w)),
+                   number_cell(of(level.energy, &Energy::j_per_request)),
+                   number_cell(of(level.energy, &Energy::j_per_token_above_idle)),
+                   number_cell(of(level.energy, &Energy::j_per_good_token)),
+                   number_cell(of(level.cpu_energy, &Energy::mean_power_w)),
+                   priced_cell(energy.cost_per_million_tokens, energy.cost_per_million_tokens_interval),
+                   priced_cell(energy.co2_g_per_million_tokens, energy.co2_g_per_million_tokens_interval)};
+      });
 }
 
 DataTable device_table(const Runs& runs) {

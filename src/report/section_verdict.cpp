@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/caveats.hpp"
 #include "base/format.hpp"
 #include "report/cells.hpp"
 #include "report/sections.hpp"
@@ -34,7 +35,7 @@ std::vector<Headline> headlines(const LevelResult& level) {
   if (level.energy) {
     Cell energy = j_per_token_cell(level);
     if (energy.low) energy.detail = "95 %: " + energy.detail;
-    figures.push_back({"Energy", "J/token", energy});
+    figures.push_back({level.energy->projection ? "Energy, projected" : "Energy", "J/token", energy});
     Cell power = number_cell(level.energy->mean_power_w);
     if (level.energy->idle_power_w) power.detail = formatted("{} W idle", rounded_text(*level.energy->idle_power_w));
     figures.push_back({"Mean power", "W", power});
@@ -56,11 +57,9 @@ std::string headline_note(const analysis::RunResult& result, const LevelResult& 
   if (!level.energy) return note + " No energy was measured.";
   const auto is_gpu = [](const Device& device) { return device.metered && device.kind == DeviceKind::gpu; };
   if (std::none_of(result.info.devices.begin(), result.info.devices.end(), is_gpu)) {
-    return note + " Energy is the CPUs': no GPU was metered.";
+    return note + " Energy is the CPUs': no GPU was metered. " + analysis::sensor_caveat;
   }
-  if (result.info.simulated) return note;
-  return note +
-         " Energy is the GPUs' alone. The interval covers this run's noise, not a board's own bias of about 5 %.";
+  return note + " Energy is the GPUs' alone. " + analysis::sensor_caveat;
 }
 
 std::string tally(std::ptrdiff_t valid, std::ptrdiff_t levels) {

@@ -1,5 +1,6 @@
 #include "report/study_json.hpp"
 
+#include "analysis/caveats.hpp"
 #include "base/json.hpp"
 #include "report/result_json.hpp"
 
@@ -130,6 +131,7 @@ Json diff_json(const Diff& diff) {
   json["b"] = diff.name_b;
   json["min_effect"] = diff.rules.min_effect;
   json["different"] = diff.different();
+  json["projected"] = rests_on_projection(diff);
   json["comparisons"] = Json::array();
   for (const Comparison& comparison : diff.comparisons) json["comparisons"].push_back(comparison_json(comparison));
   json["deviations"] = deviations_json(diff.disclosure.deviations);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/latency.hpp"
+#include "analysis/quick.hpp"
 #include "analysis/traffic.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
@@ -175,6 +176,7 @@ Json vllm_json(const RunInfo& info, const analysis::LevelResult& result, const L
 
   json["valid"] = result.valid();
   json["simulated"] = info.simulated;
+  json["projected"] = analysis::is_projected(result.level);
   json["mean_power_w"] = result.energy ? Json(result.energy->mean_power_w) : Json();
   json["j_per_token"] = result.energy && result.energy->j_per_token ? Json(result.energy->j_per_token->value) : Json();
   return json;

@@ -77,8 +77,9 @@ std::vector<Field> field_table() {
     {"--search-window", &P::search_window_s, "Seconds for each trial of --rate auto", {1, 3600}, "20"},
     {"--sweep-levels", &P::sweep_levels, "Levels up to the rate that auto found", {1, 50}, "4"}});
   group("Protocol (times in seconds)", {
+    {"--quick", &P::quick, "A minute a level, with the warm J/token projected from it", {}, "false"},
     {"--idle", &P::idle_s, "The baseline before any traffic", duration, "10", "/idle_s"},
-    {"--warmup", &P::warmup, "gate (the default), fixed (300 s), none, or a time"},
+    {"--warmup", &P::warmup, "gate (the default), published (the thermal study's gate), fixed (300 s), none, or a time"},
     {"--warmup-timeout", &P::warmup_timeout_s, "When the gate gives up (900)", measured_duration},
     {"--ramp", &P::ramp_s, "Left out before the windows (30; 0 with --precision and the gate)", duration},
     {"--window", &P::window_s, "The length of a window (240)", measured_duration},

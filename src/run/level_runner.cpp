@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/gate_timeout.hpp"
 #include "analysis/result.hpp"
 #include "base/format.hpp"
 
@@ -73,7 +74,8 @@ void LevelRunner::go_through_phases(const LevelSpec& plan, int index) {
                  .arm = !follows_load && plan.arm == Arm::warm ? Arm::cold : plan.arm,
                  .label = plan.label,
                  .idle = baseline_,
-                 .start_s = order.start_s};
+                 .start_s = order.start_s,
+                 .gate = plan.warmup.gate.kind};
   if (plan.precision) level_->precision = plan.precision->half_width;
   writer_->put(*level_);
 
@@ -93,6 +95,7 @@ void LevelRunner::cool_down(const analysis::GateRules& rules) {
   // An idle die has cooled when it passes the gate that a loaded one passes when it is warm, with half the range.
   analysis::GateRules cooled = rules;
   cooled.temperature_range_c /= 2;
+  cooled.kind = GateKind::published;
   const Level resting{.start_s = now_s()};
   const double timeout_s = resting.start_s + rules.timeout_s;
   watch_ = LevelWatch(instruments_.meter.devices());
@@ -124,6 +127,7 @@ void LevelRunner::warm_up(const WarmupSpec& plan) {
     const double seconds = plan.seconds_for(level_->arm);
     if (seconds > 0) wait({.phase = Phase::warmup, .detail = "fixed"}, level_->start_s + seconds);
     level_->warmup = Warmup{seconds > 0 ? WarmupOutcome::fixed : WarmupOutcome::none, seconds};
+    if (plan.projected) level_->warmup->outcome = WarmupOutcome::projected;
     return;
   }
   const double timeout_s = level_->start_s + plan.gate.timeout_s;
@@ -135,8 +139,9 @@ void LevelRunner::warm_up(const WarmupSpec& plan) {
   level_->warmup = gate.open() ? Warmup{WarmupOutcome::converged, *gate.opened_s}
                                : Warmup{WarmupOutcome::timed_out, plan.gate.timeout_s};
   if (gate.open()) return;
+  const analysis::ShutGate shut = explain_shut_gate(watch_.data(*level_, now_s()), plan.gate, gate);
   observer_.alert(formatted("THE WARM-UP GATE TIMED OUT after {:g} s ({}). Measuring goes on; the level is not valid.",
-                            plan.gate.timeout_s, gate.waiting_for()));
+                            plan.gate.timeout_s, shut.cause));
 }
 
 Ending LevelRunner::fill_windows(const LevelSpec& plan, double from_s) {

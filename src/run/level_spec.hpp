@@ -13,7 +13,8 @@ namespace tokwatt::run {
 struct WarmupSpec {
   std::optional<double> fixed_s;       ///< in place of the gate; 0 is no warm-up
   std::optional<double> warm_fixed_s;  ///< in place of `fixed_s`, for a level that follows another
-  analysis::GateRules gate;
+  analysis::GateRules gate{.kind = GateKind::load_adjusted};
+  bool projected = false;  ///< --quick: `fixed_s` is only left out, and the warm figure is projected
 
   /// Of a fixed warm-up.
   [[nodiscard]] double seconds_for(Arm arm) const {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analysis/quick.hpp"
 #include "base/format.hpp"
 #include "run/defaults_file.hpp"
 #include "run/fields.hpp"
@@ -33,10 +34,13 @@ WarmupSpec warmup_spec(const RunPatch& patch, const analysis::Defaults& defaults
   if (mode == "fixed") {
     plan.fixed_s = defaults.fixed_warmup_s.value_or(300);
     plan.warm_fixed_s = defaults.warm_fixed_warmup_s;
+  } else if (mode == "published") {
+    plan.gate.kind = GateKind::published;
   } else if (mode != "gate") {
     plan.fixed_s = mode == "none" ? 0 : parse_number(mode);
     if (!plan.fixed_s || *plan.fixed_s < 0 || *plan.fixed_s > 86400) {
-      throw InputError(formatted("--warmup takes gate, fixed, none or 0 to 86400 seconds, not '{}'.", printable(mode)));
+      throw InputError(
+          formatted("--warmup takes gate, published, fixed, none or 0 to 86400 seconds, not '{}'.", printable(mode)));
     }
   }
   return plan;
@@ -68,9 +72,23 @@ std::vector<std::string> list_for(const std::string& flag, const std::string& te
   return words;
 }
 
+LevelSpec quick_pattern(const RunPatch& patch) {
+  refuse_together(patch, "--quick",
+                  {"--warmup", "--warmup-timeout", "--ramp", "--window", "--windows", "--precision", "--min-time",
+                   "--max-time", "--defaults", "--num-prompts", "--trace", "--probe"},
+                  "a quick level is always one minute of steady load. Leave out one of the two");
+  return {.load = {.concurrency = patch.max_concurrency},
+          .warmup = {.fixed_s = analysis::quick_lead_s, .projected = true},
+          .ramp_s = 0,
+          .window_s = analysis::quick_level_s - analysis::quick_lead_s,
+          .windows = 1,
+          .drain_s = patch.drain_s};
+}
+
 }  // namespace
 
 LevelSpec level_pattern(const RunPatch& patch) {
+  if (*patch.quick) return quick_pattern(patch);
   const analysis::Defaults defaults = patch.defaults_file ? read_defaults(*patch.defaults_file) : analysis::Defaults();
   LevelSpec plan{.load = {.concurrency = patch.max_concurrency, .request_count = patch.request_count},
                  .warmup = warmup_spec(patch, defaults),

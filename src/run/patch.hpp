@@ -37,6 +37,7 @@ struct RunPatch {
   Text warmup, precision, defaults_file;
   Number idle_s, warmup_timeout_s, ramp_s, window_s, min_time_s, max_time_s, drain_s;
   Whole windows;
+  Switch quick;
 
   List goodput, deployment;
   Text attainment, note;

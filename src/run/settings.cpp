@@ -47,6 +47,8 @@ Json phases_json(const LevelSpec& plan) {
                {"ramp_s", plan.ramp_s},
                {"request_count", plan.load.request_count},
                {"drain_s", plan.drain_s}};
+  if (plan.warmup.projected) json["warmup"] = "quick";
+  if (plan.warmup.gate.kind == GateKind::published && !plan.warmup.fixed_s) json["warmup"] = "published";
   if (plan.precision) {
     json["precision"] = plan.precision->half_width;
     json["min_time_s"] = plan.precision->floor_s;

@@ -53,6 +53,7 @@ std::vector<Block> blocks_of(const Protocol& protocol, const run::RunPatch& type
       block.spec.server_name = server.name;
       run::LevelSpec pattern = block.spec.method.pattern;
       pattern.label = server.name;
+      if (protocol.kind != Kind::compare) pattern.warmup.gate.kind = GateKind::published;
       for (const Arm arm : protocol.arms) {
         pattern.arm = arm;
         std::vector<run::LevelSpec> cells = arm_cells(protocol, pattern);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/caveats.hpp"
 #include "base/format.hpp"
 #include "recording/segments.hpp"
 #include "text/terminal.hpp"
@@ -59,8 +60,20 @@ std::string heading(const RunInfo& info) {
 }
 
 std::string plus_minus(const std::optional<Interval>& interval) {
-  return interval ? formatted("{} +-{}%", number(interval->value, 4), number(100 * interval->relative_half_width(), 2))
-                  : "-";
+  if (!interval) return "-";
+  const std::string value = number(interval->value, supported_digits(*interval, 4));
+  return interval->value > 0 ? formatted("{} +-{}%", value, number(100 * interval->relative_half_width(), 2)) : value;
+}
+
+/// A figure whose interval is not printed still shows no digit beyond it.
+std::string supported(const std::optional<Figure>& figure) {
+  if (!figure) return "-";
+  return number(figure->value, figure->interval ? supported_digits(*figure->interval, 4) : 3);
+}
+
+std::string priced(std::optional<double> value, const std::optional<Interval>& interval, const std::string& unit) {
+  if (!value) return "";
+  return formatted("{} {}", interval ? plus_minus(interval) : number(value), unit);
 }
 
 std::string p50_p99(const std::optional<Latency>& latency) {
@@ -74,7 +87,7 @@ std::optional<double> value_of(const std::optional<Figure>& figure) {
 Row summary_row(const LevelResult& level, const std::string& verdict) {
   const std::optional<Energy>& energy = level.energy;
   return {level_name(level.level),
-          energy ? number(value_of(energy->j_per_token), 4) : "-",
+          energy ? supported(energy->j_per_token) : "-",
           energy ? plus_minus(energy->at_rate.j_per_token) : "-",
           energy ? number(energy->mean_power_w) : "-",
           number(value_of(level.service.output_tokens_per_s)),
@@ -84,8 +97,10 @@ Row summary_row(const LevelResult& level, const std::string& verdict) {
 }
 
 std::string summary_table(const std::vector<LevelResult>& levels) {
-  std::vector<Row> rows{{"", "J/token", "J/token at", "Power", "Output", "TTFT ms", "TPOT ms", ""},
-                        {"Load", "seen", "rate (95%)", "W", "tok/s", "p50/p99", "p50/p99", "Verdict"}};
+  const bool projected = any_projected(levels);
+  std::vector<Row> rows{
+      {"", "J/token", projected ? "J/token" : "J/token at", "Power", "Output", "TTFT ms", "TPOT ms", ""},
+      {"Load", "seen", projected ? "projected (95%)" : "rate (95%)", "W", "tok/s", "p50/p99", "p50/p99", "Verdict"}};
   for (const LevelResult& level : levels) {
     const char* as_trial = level.sustained.value_or(false) ? "sustained" : "too high";
     const char* as_level = level.valid() ? "valid" : "NOT VALID";
@@ -94,9 +109,15 @@ std::string summary_table(const std::vector<LevelResult>& levels) {
   return terminal::table(rows);
 }
 
+std::string table_caveats(const std::vector<LevelResult>& levels) {
+  if (std::ranges::none_of(levels, [](const LevelResult& level) { return level.energy.has_value(); })) return "";
+  return (any_projected(levels) ? wrapped("PROJECTED: ", projection_caveat) : "") +
+         wrapped("", formatted("{} Nor is change from run to run, which `tokwatt diff` measures.", sensor_caveat));
+}
+
 std::string protocol_line(const LevelResult& level) {
   Facts facts("Protocol");
-  for (const char* name : {"warmed_up", "complete"}) {
+  for (const char* name : {"warmed_up", "projection_possible", "complete"}) {
     const auto condition = std::ranges::find(level.conditions, name, &Condition::name);
     if (condition != level.conditions.end() && condition->met) facts.add(condition->detail);
   }
@@ -139,7 +160,9 @@ std::string energy_lines(const Energy& energy) {
   facts.add(energy.j_per_good_token, "J/good token").add(energy.j_per_token_above_idle, "J/token above idle");
   if (energy.idle_power_w) facts.add("idle " + number(energy.idle_power_w) + " W");
   Facts million("1M tokens");
-  million.add(energy.cost_per_million_tokens, "in electricity").add(energy.co2_g_per_million_tokens, "g of CO2");
+  million.add(priced(energy.cost_per_million_tokens, energy.cost_per_million_tokens_interval, "in electricity"));
+  million.add(priced(energy.co2_g_per_million_tokens, energy.co2_g_per_million_tokens_interval, "g of CO2"));
+  if (energy.projection && !million.line().empty()) million.add("projected");
   return facts.line() + million.line() +
          Facts("At rate").add(energy.at_rate.reason.empty() ? "" : "unknown: " + energy.at_rate.reason).line();
 }
@@ -199,17 +222,10 @@ std::string search_text(const RunResult& result) {
 
 std::string result_text(const RunResult& result) {
   std::string text = heading(result.info) + search_text(result) + "\n";
-  text += result.levels.empty() ? "No level was measured.\n" : summary_table(result.levels);
+  text +=
+      result.levels.empty() ? "No level was measured.\n" : summary_table(result.levels) + table_caveats(result.levels);
   for (const LevelResult& level : result.levels) text += level_text(level, result.info);
   if (!result.deviations.empty()) text += terminal::deviations(result.deviations);
-  if (!result.info.simulated &&
-      std::ranges::any_of(result.levels, [](const LevelResult& level) { return level.energy.has_value(); })) {
-    text +=
-        "\n" +
-        wrapped("",
-                "Intervals hold this run's noise. They leave out the sensor's own bias, up to about 5% either way, and "
-                "changes from run to run, which `tokwatt diff` measures.");
-  }
   return text;
 }
 

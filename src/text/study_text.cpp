@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/caveats.hpp"
 #include "base/format.hpp"
 #include "report/result_json.hpp"
 #include "text/terminal.hpp"
@@ -128,14 +129,17 @@ std::string thermal_study_text(const ThermalStudy& study) {
 std::string diff_text(const Diff& diff) {
   std::vector<Row> rows{{"Load", "Metric", "Runs", "A", "B", "Change (95% jointly)", "B is"}};
   for (const Comparison& one : diff.comparisons) {
-    rows.push_back({traffic_name(one.traffic), one.metric, formatted("{}/{}", one.runs_a, one.runs_b), number(one.a, 4),
-                    number(one.b, 4), change(one.change), finding_name(one.finding)});
+    const int digits =
+        one.change ? supported_digits({one.b, one.a * (1 + one.change->low), one.a * (1 + one.change->high)}, 4) : 4;
+    rows.push_back({traffic_name(one.traffic), one.metric, formatted("{}/{}", one.runs_a, one.runs_b),
+                    number(one.a, digits), number(one.b, digits), change(one.change), finding_name(one.finding)});
   }
   const bool repeated = std::ranges::all_of(diff.comparisons, &Comparison::run_to_run_known);
   return terminal::simulated_banner(diff.disclosure.simulated) + wrapped("A: ", diff.name_a) +
          wrapped("B: ", diff.name_b) + "\n" + table(rows) + "\n" +
          wrapped("", diff_sentence(diff) + (repeated ? "" : " With one run a side, run-to-run variation is unknown.") +
                          (diff.disclosure.valid ? "" : " A level is NOT VALID, so do not rely on this.")) +
+         (rests_on_projection(diff) ? wrapped("PROJECTED: ", projection_caveat) : "") + wrapped("", sensor_caveat) +
          terminal::deviations(diff.disclosure.deviations);
 }
 
