@@ -34,15 +34,19 @@ struct Tally {
   std::int64_t sum = 0;
 };
 
-// One bit turns text into a blob, or 0 into NULL. Such a key reads the same, but no search finds it, so neither tally
-// counts it.
+/// One bit turns text into a blob, or 0 into NULL. Such a key reads the same, but misleads a search.
+void expect_typed_key(const Database& database, std::int64_t is_typed) {
+  if (is_typed == 0) refuse_as_damaged(database.name(), "a row's key is of the wrong type");
+}
+
 Tally tally_outline(const Database& database) {
   Statement row = database.prepare(R"sql(
-    SELECT part, position, document, checksum FROM outline
-    WHERE typeof(part) = 'text' AND typeof(position) = 'integer')sql");
+    SELECT part, position, document, checksum, typeof(part) = 'text' AND typeof(position) = 'integer'
+    FROM outline)sql");
   Tally tally;
   while (row.step()) {
     ++tally.rows;
+    expect_typed_key(database, row.integer(4));
     if (row.is_null(3)) continue;  // of format 1; one that has lost its checksum is missed in the sum
     if (checksum_of(row.bytes(0), row.integer(1), row.bytes(2)) != row.integer(3)) {
       refuse_as_damaged(database.name(), formatted("the outline's {} {} does not match its checksum",
@@ -56,11 +60,12 @@ Tally tally_outline(const Database& database) {
 /// Through the index, because that is how readers find blocks, and it is a small part of the file.
 Tally tally_blocks(const Database& database, std::int64_t unchecked_blocks) {
   Statement row = database.prepare(R"sql(
-    SELECT id, kind, key FROM blocks INDEXED BY blocks_by_key
-    WHERE typeof(kind) = 'text' AND typeof(key) = 'integer' ORDER BY kind, key)sql");
+    SELECT id, kind, key, typeof(kind) = 'text' AND typeof(key) = 'integer'
+    FROM blocks INDEXED BY blocks_by_key ORDER BY kind, key)sql");
   Tally tally;
   while (row.step()) {
     ++tally.rows;
+    expect_typed_key(database, row.integer(3));
     if (row.integer(0) > unchecked_blocks) tally.sum += checksum_of({row.integer(0), row.bytes(1), row.integer(2)});
   }
   return tally;

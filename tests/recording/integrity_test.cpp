@@ -65,7 +65,7 @@ TEST_F(Integrity, NamesARowThatIsChangedOrMissing) {
       {"UPDATE blocks SET checksum = NULL WHERE id = 2", "block 2 (requests) does not match"},
       {"UPDATE blocks SET key = 9 WHERE id = 3", "its blocks are not those that were written"},
       {"UPDATE blocks SET kind = 'token' WHERE id = 3", "its blocks are not those"},
-      {"UPDATE blocks SET kind = CAST(kind AS BLOB) WHERE id = 3", "it holds 79 blocks"},
+      {"UPDATE blocks SET kind = CAST(kind AS BLOB) WHERE id = 3", "a row's key is of the wrong type"},
       {"DELETE FROM blocks WHERE id = 3", "it holds 79 blocks, but 80 were written"},
       {"DELETE FROM blocks WHERE id > 40", "it holds 40 blocks, but 80"},
       {"UPDATE outline SET document = replace(document, '100', '101')", "the outline's level 1 does not match"},
