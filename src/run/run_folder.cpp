@@ -8,6 +8,7 @@
 #include "base/format.hpp"
 #include "base/shell.hpp"
 #include "recording/recording.hpp"
+#include "recording/run_draft.hpp"
 #include "run/resume.hpp"
 #include "run/settings.hpp"
 
@@ -42,7 +43,7 @@ RunFolder::RunFolder(const Destination& destination, std::optional<std::uint64_t
     : path_(destination.folder ? fs::path(*destination.folder) : new_dated_folder()), observer_(std::move(observer)) {
   if (path_.empty()) throw InputError("--out needs the name of a folder.");
   if (!destination.resume) {
-    if (fs::exists(path_) && !(fs::is_directory(path_) && fs::is_empty(path_))) {
+    if (!recording::is_free_for_a_run(path_)) {
       throw InputError(formatted("{} exists already, and is never overwritten. Choose another --out, or pass --resume.",
                                  path_.string()));
     }

@@ -1,9 +1,11 @@
-"""Runs and exports that were damaged or cut short."""
+"""Runs and exports that were damaged, cut short, or killed as they began."""
 
 import os
 import shutil
 import sqlite3
 import struct
+import subprocess
+import time
 import zlib
 
 from conftest import ROOT
@@ -52,3 +54,15 @@ def test_an_export_that_was_cut_short_is_not_valid(tokwatt):
     result = tokwatt.json("analyze", "csv", fails={"no_fault"})
     (message,) = (warning["message"] for warning in result["warnings"] if warning["code"] == "export_not_whole")
     assert message.startswith("telemetry.csv has")
+
+
+def test_a_run_killed_as_it_is_created_can_be_resumed_or_started_again(tokwatt):
+    for attempt, delay_s in enumerate((0, 0, 0.001, 0.002, 0.004, 0.008, 0.016, 0.032)):
+        folder = tokwatt.folder / str(attempt)
+        with tokwatt.start(*DEMO, "--out", folder, stdout=subprocess.DEVNULL) as process:
+            while process.poll() is None and not (folder.exists() and any(folder.iterdir())):
+                pass
+            time.sleep(delay_s)
+            process.kill()
+        resume = ["--resume"] if (folder / "run.sqlite").exists() else []
+        assert tokwatt.json(*DEMO, "--out", folder, *resume)["levels"][0]["ended_by"] == "windows"
