@@ -61,8 +61,10 @@ std::string server_text(const ServerCheck& server) {
   if (info.max_model_len) add_line(text, "context", shown(info.max_model_len, 0, "tokens"), "");
   add_line(text, "token counts", info.reports_usage ? "from its usage" : "by chunk, since it reports no usage", "");
   add_line(text, "prompt lengths", "set by " + info.prompts_sized_by, "");
-  add_line(text, "/metrics",
-           server.metrics.empty() ? std::nullopt : shown(server.metrics.size(), 0, "of its figures are recorded"),
+  add_line(text, "metrics",
+           server.metrics.empty()
+               ? std::nullopt
+               : std::optional(formatted("{} figures of {} are recorded", server.metrics.size(), info.metrics_path)),
            "its queue and cache are not recorded");
   return text;
 }
@@ -98,7 +100,8 @@ Json server_json(const ServerCheck& server) {
                {"max_model_len", server.info.max_model_len},
                {"reports_usage", server.info.reports_usage},
                {"prompts_sized_by", server.info.prompts_sized_by},
-               {"metrics", server.metrics}});
+               {"metrics", server.metrics},
+               {"metrics_path", server.metrics.empty() ? Json() : Json(server.info.metrics_path)}});
   return json;
 }
 

@@ -33,7 +33,7 @@ ServerCheck check_server(const load::Endpoint& endpoint, const DoctorOptions& op
     const SteadyClock clock;
     net::HttpTransport transport(endpoint.url, clock);
     check.info = load::handshake(transport, endpoint, workload);
-    const net::Fetched page = net::fetch(transport, endpoint.get("/metrics"), 5, std::size_t{16} << 20);
+    const net::Fetched page = net::fetch(transport, endpoint.get(check.info.metrics_path), 5, std::size_t{16} << 20);
     for (const ServerMetric& metric : sensors::server_metrics(page.ok() ? page.body : "", 0)) {
       check.metrics.push_back(metric.name);
     }

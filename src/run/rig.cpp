@@ -88,8 +88,9 @@ class LiveRig final : public Rig {
 
   Instruments start(double now_s) override {
     clock_ = SteadyClock(now_s);
-    meter_->watch_server([endpoint = endpoint, transport = std::make_shared<net::HttpTransport>(endpoint.url, clock_)] {
-      net::Fetched page = net::fetch(*transport, endpoint.get("/metrics"), metrics_timeout_s, metrics_max_bytes);
+    meter_->watch_server([request = endpoint.get(server.metrics_path),
+                          transport = std::make_shared<net::HttpTransport>(endpoint.url, clock_)] {
+      net::Fetched page = net::fetch(*transport, request, metrics_timeout_s, metrics_max_bytes);
       if (!page.ok()) throw RunError(page.failure ? page.failure->message : formatted("status {}", page.status));
       return std::move(page.body);
     });
