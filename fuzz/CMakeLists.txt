@@ -33,13 +33,14 @@ endfunction()
 # Recordings and sensors
 fuzz_target(table recording/table.cpp recording/timestamp.cpp)
 fuzz_target(capture recording/table.cpp recording/capture_requests.cpp recording/capture_samples.cpp
-            recording/nvidia_smi.cpp)
+            recording/nvidia_smi.cpp recording/dmon.cpp recording/log_clock.cpp recording/interleaving.cpp)
 fuzz_target(blocks recording/blocks.cpp)
 fuzz_target(outline recording/outline.cpp)
 fuzz_target(exposition sensors/exposition.cpp sensors/server_metrics.cpp sensors/dcgm_fields.cpp)
 
 # Load
-fuzz_target(stream load/answer.cpp load/event_splitter.cpp load/event_reader.cpp)
+fuzz_target(stream load/answer.cpp load/answer_tokens.cpp load/event_splitter.cpp load/event_reader.cpp load/usage.cpp
+            load/usage_series.cpp)
 fuzz_target(http net/http_parser.cpp net/url.cpp)
 fuzz_target(workload load/workload_files.cpp load/json_records.cpp workload/lengths.cpp)
 
