@@ -5,11 +5,16 @@
 
 #include "base/format.hpp"
 #include "base/json.hpp"
+#include "base/terminal_text.hpp"
 
 namespace tokwatt::cli {
 namespace {
 
 bool printed = false;
+
+std::string json_lines(const Json& result, const std::vector<Warning>& warnings) {
+  return with_controls_escaped(json_text(json_document(result, warnings))) + "\n";
+}
 
 }  // namespace
 
@@ -22,17 +27,18 @@ Json json_document(const Json& result, const std::vector<Warning>& warnings) {
 }
 
 void print_json(const Json& result, const std::vector<Warning>& warnings) {
-  print_text(json_text(json_document(result, warnings)) + "\n", warnings);
+  print_text(json_lines(result, warnings), warnings);
 }
 
 void print_json_unless_printed(const Json& result) {
-  if (!printed) std::cout << json_text(json_document(result, {})) << '\n';
+  if (!printed) std::cout << json_lines(result, {});
 }
 
+// All output passes through these two, so a name that was not made printable can still not steer the terminal.
 void print_text(std::string_view text, const std::vector<Warning>& warnings) {
-  for (const Warning& warning : warnings) print_note("warning: " + warning.message);
+  for (const Warning& warning : warnings) print_note("warning: " + without_controls(warning.message));
   printed = true;
-  if (!(std::cout << text << std::flush)) throw RunError("cannot write to standard output.");
+  if (!(std::cout << without_controls(text, "\n") << std::flush)) throw RunError("cannot write to standard output.");
 }
 
 void print_written(const std::string& file, bool json, const std::vector<Warning>& warnings) {
@@ -49,6 +55,6 @@ void refuse_to_overwrite_unless(const std::filesystem::path& file, const std::ve
                              printable(file.string()), joined(extensions, " or ")));
 }
 
-void print_note(std::string_view line) { std::cerr << std::string(line) + "\n"; }
+void print_note(std::string_view line) { std::cerr << without_controls(line, "\n") + "\n"; }
 
 }  // namespace tokwatt::cli

@@ -90,7 +90,8 @@ std::string calibration_text(const Calibration& calibration, bool every_point) {
   const std::vector<Point>& points = calibration.points;
   const std::vector<Stage> stages = stages_in(points);
   const ConstantSet& set = calibration.constants;
-  return formatted("The {} constants{}, for {}\n{}\n{}\n{}", set.name, set.simulated ? " (SIMULATED)" : "", set.engine,
+  return formatted("The {} constants{}, for {}\n{}\n{}\n{}", printable(set.name), set.simulated ? " (SIMULATED)" : "",
+                   printable(set.engine),
                    calibration.before ? changes_table(*calibration.before, set.values) : constants_table(calibration),
                    every_point || points.size() <= most_listed
                        ? points_text(points, stages)

@@ -126,8 +126,8 @@ std::string plan_text(const Plan& plan, const ConstantSet& constants) {
   return formatted(
       "{} on {}, {}\n{}\nBy the {} constants{}, for {}\n\n{}\n{}\n{}\nServe it{}:\n  {}\nCheck it:\n  {}\n",
       model_heading(deployment.model), printable(deployment.hardware.name), describe(deployment.layout),
-      load_name(plan.workload), constants.name, constants.simulated ? " (SIMULATED)" : "", constants.engine,
-      serving_text(plan), memory_text(plan), steps_text(plan),
+      load_name(plan.workload), printable(constants.name), constants.simulated ? " (SIMULATED)" : "",
+      printable(constants.engine), serving_text(plan), memory_text(plan), steps_text(plan),
       servers > 1 ? formatted(", as {} servers on separate GPUs", servers) : "", vllm_serve_command(deployment),
       measure_command(deployment, plan.workload));
 }
@@ -167,7 +167,7 @@ std::string compare_text(const Comparison& comparison, const Inputs& inputs, boo
     }
   }
   std::string text = formatted("{}; {}; {} constants\n\n", model_heading(inputs.model), load_name(comparison.workload),
-                               inputs.constants.name);
+                               printable(inputs.constants.name));
   if (ranked.size() > 1) {
     text += text_table(ranked, "lrlrrrrrl");
     if (std::ranges::any_of(ranked, [](const TextRow& row) { return row.back().starts_with("context"); })) {
