@@ -59,7 +59,10 @@ struct Start {
 };
 
 std::vector<Start> starts() {
-  return {{"2 req/s", {.rate = 2}},
+  return {{"0.5 req/s", {.rate = 0.5}},
+          {"2 req/s, varying lengths", {.rate = 2, .output_spread = 0.9}},
+          {"1 req/s, 4,000 in", {.rate = 1, .input_tokens = 4000}},
+          {"2 req/s", {.rate = 2}},
           {"10 req/s", {.rate = 10}},
           {"40 req/s", {.rate = 40}},
           {"power-capped", {.rate = 14, .gpu = {.power_limit_w = 520}}},

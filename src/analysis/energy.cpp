@@ -124,7 +124,8 @@ std::pair<Energy, Estimate> energy_of(const LevelResult& result, const LevelData
   const bool projected = is_projected(result.level);
   // A quick level's drift is its warming, which the projection accounts for.
   const Estimate estimate =
-      estimate_at_rate(data, metering, tokens, span, {.drift = !projected, .precision = result.level.precision});
+      estimate_at_rate(data, metering, tokens, span,
+                       {.drift = !projected, .precision = result.level.precision, .idle_share = projected});
   Energy energy{.source = source_of(metering),
                 .joules = metering.joules(span),
                 .mean_power_w = metering.power_w(span),

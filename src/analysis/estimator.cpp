@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/idle_share.hpp"
 #include "analysis/student.hpp"
 #include "analysis/traffic.hpp"
 #include "analysis/wander.hpp"
@@ -111,21 +112,27 @@ Fit in_closed_loop(const LevelData& data, const Metering& metering, const stats:
           {batch_error(data, metering, tokens, span)}};
 }
 
-Fit in_open_loop(const LevelData& data, const Metering& metering, const stats::Curve& tokens, Span span) {
+Fit in_open_loop(const LevelData& data, const Metering& metering, const stats::Curve& tokens, Span span,
+                 const Allowances& allowances) {
   const std::optional<Mean> length = mean_length(data, span);
   if (!length || length->value <= 0) return {none("too few requests ended to know their mean length")};
   const double offered = *data.level.traffic.rate * length->value;
   const int cosines = std::max(4, batches_in(data, span, metering.update_period_s(), most_cosines));
-  const stats::ControlVariate fit = stats::control_variate(
-      metering.powers_w(span, blocks), tokens.rates(span.from_s, span.to_s, blocks), offered, cosines);
+  const std::optional<EvenlyIdle> even =
+      allowances.idle_share ? with_true_idle_share(data, metering, tokens, span, blocks) : std::nullopt;
+  const stats::ControlVariate fit =
+      stats::control_variate(even ? even->power_w : metering.powers_w(span, blocks),
+                             tokens.rates(span.from_s, span.to_s, blocks), offered, cosines);
   if (fit.value <= 0) return {none("power does not follow the load")};
 
   // A longer mean answer would raise the tokens in proportion, but the power only along the line.
   const double fixed_w = std::abs(fit.value - fit.slope * offered);
-  const stats::StandardError length_error{fixed_w * length->error.value / length->value, length->error.freedom};
-  const stats::StandardError bend_error{idle_bend_error_w(data, span, fit, offered, metering.idle_w()), known_freedom};
-  std::vector noise{combined(fit.error, length_error), combined(bend_error, length_error)};
-  if (fit.slow_error) noise.push_back(combined(*fit.slow_error, length_error));
+  const stats::StandardError means_error =
+      combined({fixed_w * length->error.value / length->value, length->error.freedom},
+               {even ? even->error_w : 0, known_freedom});
+  const double bend_error_w = even ? 0 : idle_bend_error_w(data, span, fit, offered, metering.idle_w());
+  std::vector noise{combined(fit.error, means_error), combined({bend_error_w, known_freedom}, means_error)};
+  if (fit.slow_error) noise.push_back(combined(*fit.slow_error, means_error));
   for (stats::StandardError& error : noise) error.value /= offered;
   return {{{.method = "control_variate"}, offered, fit.slope}, fit.value / offered, noise};
 }
@@ -172,7 +179,7 @@ Estimate estimate_at_rate(const LevelData& data, const Metering& metering, const
   span = under_traffic(data, span);
   if (std::optional<std::string> reason = why_not(data, metering, span)) return none(std::move(*reason));
   if (tokens.gain(span.from_s, span.to_s) <= 0) return none("no token was received");
-  Fit fit = data.level.traffic.rate ? in_open_loop(data, metering, tokens, span)
+  Fit fit = data.level.traffic.rate ? in_open_loop(data, metering, tokens, span, allowances)
                                     : in_closed_loop(data, metering, tokens, span);
   if (fit.noise.empty()) return fit.estimate;
   const DeviceKind kind = metering.devices.front().trace->device.kind;

@@ -32,6 +32,7 @@ struct Estimate {
 struct Allowances {
   bool drift = true;                ///< as the dies' temperatures and the time before the span show it
   std::optional<double> precision;  ///< the half-width at which the span was to end, if its length was not fixed
+  bool idle_share = false;          ///< also takes out the luck of how long the server stood idle, where that is known
 };
 
 /// J/token at exactly the offered load.

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "analysis/die.hpp"
+#include "analysis/quick.hpp"
 #include "analysis/student.hpp"
 #include "analysis/temperature.hpp"
 #include "analysis/traffic.hpp"
@@ -115,6 +116,7 @@ Rough cost_of_a_degree_w(std::optional<Rough> seen, double leakage_w, double fel
 
 /// A throttled GPU follows no such model.
 std::optional<std::string> why_not_projected(const Projection& projection, const LevelData& data, Span window) {
+  if (window.to_s < data.level.start_s + quick_level_s - 1) return "the level lasted less than a minute";
   if (!throttled_times_s(data, window.to_s - data.level.start_s).value_or(std::vector<double>()).empty())
     return "the GPU throttled for heat within the minute";
   if (projection.warm_temperature_c >= usual_throttle_c && projection.rise_c > later_wander_c)

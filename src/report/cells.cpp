@@ -11,12 +11,14 @@ namespace {
 
 constexpr std::string_view unknown = "–";
 
+/// Negative where the last of those digits is tens or more.
 int decimals_for(double value, int digits) {
-  return value == 0 ? 0 : std::clamp(digits - 1 - static_cast<int>(std::floor(std::log10(std::abs(value)))), 0, 9);
+  return value == 0 ? 0 : std::min(digits - 1 - static_cast<int>(std::floor(std::log10(std::abs(value)))), 9);
 }
 
 std::string fixed_text(double value, int decimals) {
-  std::string text = formatted("{:.{}f}", std::abs(value), decimals);
+  if (const double step = std::pow(10, -decimals); step > 1) value = std::round(value / step) * step;
+  std::string text = formatted("{:.{}f}", std::abs(value), std::max(decimals, 0));
   for (std::size_t end = std::min(text.find('.'), text.size()); end > 3; end -= 3) text.insert(end - 3, ",");
   return value < 0 ? "−" + text : text;
 }
@@ -32,7 +34,7 @@ void Series::add(std::optional<double> at, const Cell& cell) {
 }
 
 std::string rounded_text(double value, int digits) {
-  return fixed_text(value, value == std::floor(value) ? 0 : decimals_for(value, digits));
+  return fixed_text(value, value == std::floor(value) ? 0 : std::max(decimals_for(value, digits), 0));
 }
 
 Cell text_cell(std::string text, Tone tone) { return {.text = std::move(text), .tone = tone}; }
@@ -52,7 +54,8 @@ Cell interval_cell(const std::optional<analysis::Interval>& interval) {
   // A narrow interval takes more digits, or its ends would read alike.
   int digits = 3;
   while (digits < 5 && ends(digits).first == ends(digits).second) ++digits;
-  const int decimals = decimals_for(interval->value, analysis::supported_digits(*interval, digits));
+  const int decimals = std::min(std::max(decimals_for(interval->value, digits), 0),
+                                decimals_for(interval->value, analysis::supported_digits(*interval, 9)));
   return {.text = fixed_text(interval->value, decimals),
           .value = interval->value,
           .low = interval->low,

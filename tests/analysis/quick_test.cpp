@@ -45,6 +45,15 @@ TEST(Quick, ProjectsAColdStartCloserThanItMeasuredIt) {
   }
 }
 
+TEST(Quick, TakesOutTheLuckOfHowLongALightlyLoadedServerIdled) {
+  const double truth = support::true_j_per_token({.rate = 2}, 30'000);
+  for (int seed = 1; seed <= 30; ++seed) {
+    const Interval projected = *quickly({.rate = 2}, seed).energy->at_rate.j_per_token;
+    EXPECT_NEAR(projected.value / truth, 1, 0.025) << seed;
+    EXPECT_TRUE(support::holds(projected, truth)) << seed;
+  }
+}
+
 TEST(Quick, ClaimsNoEquilibrium) {
   const LevelResult result = quickly({.rate = 10});
   EXPECT_EQ(result.level.warmup->outcome, WarmupOutcome::projected);
