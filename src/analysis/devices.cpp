@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/judges.hpp"
+#include "analysis/readings.hpp"
 #include "base/format.hpp"
 #include "stats/summary.hpp"
 
@@ -153,10 +155,7 @@ void judge_processes(LevelResult& result, const LevelData& data) {
   std::vector<std::string> changes;
   for (const ProcessEvent& change : process_changes(data, result.measured().to_s))
     changes.push_back(describe(change, data));
-  if (present.empty() && changes.empty()) {
-    result.unchecked.push_back({"no_co_tenant", "the sensor listed no process on the metered devices"});
-    return;
-  }
+  if (present.empty() && changes.empty()) return;
   result.require(
       "no_co_tenant", changes.empty(),
       changes.empty() ? "no process joined or left; present from the start: " + first_few(present) : first_few(changes),
@@ -203,6 +202,24 @@ std::string describe(const ProcessEvent& change, const LevelData& data) {
   return formatted("process {} {} {} at {:.1f} s", change.pid,
                    change.change == ProcessEvent::Change::left ? "left" : "joined",
                    device_name(data.devices[change.device].device), change.time_s);
+}
+
+void judge_readings(LevelResult& result, const Metering& metering, const stats::Curve& tokens) {
+  const Span span = result.measured();
+  std::vector<std::string> details;
+  bool spoilt = false;
+  for (const DeviceEnergy& device : metering.devices) {
+    const std::vector<ReadingFault> faults = reading_faults(device, span, {tokens, metering.devices.size() > 1});
+    for (const ReadingFault& fault : faults) details.push_back(device_name(device.trace->device) + " " + fault.what);
+    spoilt = spoilt || spoil_energy(faults, device, span);
+  }
+  if (!spoilt && !metering.covers()) return;
+  const std::string detail =
+      details.empty() ? "no reading was frozen, out of range or contradicted" : first_few(details);
+  result.require("readings_plausible", !spoilt, detail,
+                 "The sensor cannot be trusted here. Check it with `tokwatt doctor` or an outside meter, and measure "
+                 "again.");
+  if (!spoilt && !details.empty()) result.warn("readings_doubtful", detail + ", which moves the energy by under 1 %");
 }
 
 void add_devices(LevelResult& result, const LevelData& data, const Metering& metering, const stats::Curve& tokens) {

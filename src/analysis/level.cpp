@@ -1,7 +1,12 @@
 #include "analysis/level.hpp"
 
+#include <algorithm>
+
+#include "analysis/conditions.hpp"
 #include "analysis/devices.hpp"
 #include "analysis/energy.hpp"
+#include "analysis/judges.hpp"
+#include "analysis/quick.hpp"
 #include "analysis/service.hpp"
 #include "analysis/traffic.hpp"
 #include "analysis/verdict.hpp"
@@ -17,7 +22,8 @@ void judge_events(LevelResult& result, const LevelData& data) {
     if (event.invalidates && event.level.value_or(data.level.index) == data.level.index)
       faults.push_back(printable(event.message));
   }
-  if (!faults.empty()) result.require("no_fault", false, joined(faults, " "), "Remove the cause, and measure again.");
+  result.require("no_fault", faults.empty(), faults.empty() ? "no fault was recorded" : joined(faults, " "),
+                 "Remove the cause, and measure again.");
 }
 
 /// While a level runs, open requests may yet succeed. Once it is over, they count against the estimate too.
@@ -31,13 +37,7 @@ void withdraw_estimate(LevelResult& result, const Condition& succeeded, const Ru
   for (WindowResult& window : result.windows) window.j_per_token_at_rate.reset();
 }
 
-}  // namespace
-
-LevelResult analyze_level(const LevelData& data, const RunInfo& info, std::optional<Span> span) {
-  LevelResult result = frame_level(data, span);
-  judge_events(result, data);
-  if (result.level.windows.empty()) return result;
-
+void measure_windows(LevelResult& result, const LevelData& data, const RunInfo& info) {
   const Span measured = result.measured();
   const stats::Curve tokens = received_tokens(data, measured);
   for (const Span& window : result.level.windows)
@@ -50,8 +50,20 @@ LevelResult analyze_level(const LevelData& data, const RunInfo& info, std::optio
   if (!metering.devices.empty()) add_energy(result, data, metering, tokens, info);
   if (const Condition succeeded = requests_succeeded(data, measured); !succeeded.met)
     withdraw_estimate(result, succeeded, info);
+  judge_readings(result, metering, tokens);
   add_devices(result, data, metering, tokens);
-  judge_stability(result, metering, tokens, info.cov_tolerance);
+  judge_steadiness(result, data, metering, tokens, info.cov_tolerance);
+}
+
+}  // namespace
+
+LevelResult analyze_level(const LevelData& data, const RunInfo& info, std::optional<Span> span) {
+  LevelResult result = frame_level(data, span);
+  judge_events(result, data);
+  if (!is_projected(result.level)) result.require("projection_possible", true, "no figure is projected", "");
+  if (!result.level.windows.empty()) measure_windows(result, data, info);
+  list_every_condition(
+      result, std::ranges::any_of(data.devices, [](const DeviceTrace& trace) { return trace.device.metered; }));
   return result;
 }
 

@@ -25,7 +25,7 @@ void disclose_level(Disclosure& disclosure, const LevelData& data, const RunInfo
   }
   for (const Warning& warning : result.warnings) {
     if (warning.code.starts_with("energy_counter") || warning.code.starts_with("span") ||
-        warning.code == "tokens_from_chunks") {
+        warning.code == "tokens_from_chunks" || warning.code == "readings_doubtful" || warning.code == "brief_stall") {
       disclosure.warnings.push_back({warning.code, formatted("{}: {}.", level_name(level), warning.message)});
     }
   }

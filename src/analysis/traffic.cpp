@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "analysis/spread.hpp"
 #include "base/format.hpp"
 
 namespace tokwatt::analysis {
@@ -21,34 +22,6 @@ stats::Curve binned_tokens(const std::vector<TokenBin>& bins, Span span) {
   }
   return curve;
 }
-
-stats::Curve spread_tokens(const std::vector<Request>& requests) {
-  constexpr double briefest_s = 1e-3;
-  std::vector<std::pair<double, double>> rate_changes;
-  for (const Request& request : requests) {
-    const std::optional<double> last_s = request.last_token_s ? request.last_token_s : request.done_s;
-    if (!last_s) continue;
-    const double first_s = std::min(request.first_token_s.value_or(request.due_s), *last_s - briefest_s);
-    const double tokens_per_s = output_tokens(request) / (*last_s - first_s);
-    rate_changes.emplace_back(first_s, tokens_per_s);
-    rate_changes.emplace_back(*last_s, -tokens_per_s);
-  }
-  std::ranges::sort(rate_changes);
-  stats::Curve curve;
-  double total = 0;
-  double tokens_per_s = 0;
-  double since_s = 0;
-  for (const auto& [time_s, change] : rate_changes) {
-    curve.add(time_s, total += tokens_per_s * (time_s - since_s));
-    // Rounding must not leave a trickle of tokens once every answer has ended.
-    tokens_per_s = tokens_per_s + change < 1e-6 ? 0 : tokens_per_s + change;
-    since_s = time_s;
-  }
-  return curve;
-}
-
-/// The variance of the count of arrivals over its mean. It is 1 for Poisson, and taken as no less.
-double dispersion(const Traffic& traffic) { return std::max(1.0, 1 / traffic.burstiness.value_or(1)); }
 
 /// The mean number of requests that were open, and that still waited for a first token, in each third of a span.
 struct Backlog {
@@ -91,7 +64,7 @@ Queue queue_over(const LevelData& data, Span span) {
   // The middles of the first and the last third are two thirds of the span apart.
   const double arrivals = static_cast<double>(requests_due(data, span).size()) * 2 / 3;
   // A server that keeps up can fall behind only by as much as the arrivals happen to run ahead.
-  const double luck = 2.5 * std::sqrt(arrivals * dispersion(data.level.traffic));
+  const double luck = 2.5 * std::sqrt(arrivals * arrival_dispersion(data.level.traffic));
   const bool piles_up = data.level.traffic.rate && open[2] - open[0] > std::max(luck, 2.0);
   // Requests that wait for a first token show an overload sooner, as the batch's own size does not blur them.
   const double waiting_growth = waiting[2] - waiting[0];
@@ -134,7 +107,8 @@ Span under_traffic(const LevelData& data, Span span) {
 }
 
 stats::Curve received_tokens(const LevelData& data, Span span) {
-  return data.tokens_recorded ? binned_tokens(data.tokens, span) : spread_tokens(data.requests);
+  return data.tokens_recorded ? binned_tokens(data.tokens, span)
+                              : spread_tokens(data.requests, SpreadFrom::first_token);
 }
 
 std::optional<double> mean_latency_s(const LevelData& data, Span span) {
@@ -171,7 +145,7 @@ std::optional<std::string> arrival_mismatch(const LevelData& data, Span span) {
   if (!data.level.traffic.rate) return std::nullopt;
   const double expected = *data.level.traffic.rate * span.seconds();
   const auto arrivals = static_cast<double>(requests_due(data, span).size());
-  if (std::abs(arrivals - expected) <= 5 * std::sqrt(expected * dispersion(data.level.traffic)) + 2)
+  if (std::abs(arrivals - expected) <= 5 * std::sqrt(expected * arrival_dispersion(data.level.traffic)) + 2)
     return std::nullopt;
   return formatted("{:.0f} requests were due where {:g} req/s gives about {:.0f}", arrivals, *data.level.traffic.rate,
                    expected);

@@ -1,27 +1,46 @@
 #include "analysis/verdict.hpp"
 
 #include <algorithm>
-#include <cmath>
 
-#include "analysis/plateau.hpp"
+#include "analysis/judges.hpp"
 #include "analysis/traffic.hpp"
 #include "base/format.hpp"
-#include "stats/summary.hpp"
 
 namespace tokwatt::analysis {
 namespace {
 
 constexpr double late_ms = 100;
-constexpr int consecutive_windows = 3;
+// How long a closed loop's client may take over its next request.
+constexpr double turn_s = 0.02;
+constexpr double turn_after_failure_s = 0.2;
 
 void judge_queue_of(LevelResult& result, const LevelData& data, Span span) {
   const Traffic& traffic = data.level.traffic;
-  // In a closed loop the queue cannot grow.
-  if ((traffic.concurrency && !traffic.rate) || span.seconds() <= 0) return;
+  if (traffic.concurrency && !traffic.rate)
+    return result.require("queue_not_growing", true, "in a closed loop the queue cannot grow", "");
+  if (span.seconds() <= 0) return;
   const Queue queue = judge_queue(data, span);
   result.require("queue_not_growing", !queue.growing, queue.detail,
                  "Lower the rate, or let --rate auto find the highest that the server sustains. "
                  "If its batch was still filling, lengthen --ramp.");
+}
+
+/// What is wrong, if a closed loop's log has more or fewer requests open than it has clients.
+std::optional<std::string> clients_mismatch(const LevelData& data, Span span) {
+  const Level& level = data.level;
+  // Each thread and host uses up its share of a fixed count of requests in its own time.
+  const bool ran_out = level.ending == Ending::requests && !level.windows.empty();
+  if (!level.traffic.concurrency || level.traffic.rate || ran_out || span.seconds() <= 0) return std::nullopt;
+  double open = 0;
+  double turning = 0;
+  for (const Request& request : data.requests) {
+    const double end_s = closed_s(request, data);
+    open += std::max(0.0, std::min(end_s, span.to_s) - std::max(request.due_s, span.from_s)) / span.seconds();
+    if (span.holds(end_s)) turning += (request.outcome == Outcome::ok ? turn_s : turn_after_failure_s) / span.seconds();
+  }
+  const int clients = *level.traffic.concurrency;
+  if (open + turning >= 0.98 * clients && open <= 1.02 * clients) return std::nullopt;
+  return formatted("{:.1f} requests were open on average, where a closed loop of {} keeps that many", open, clients);
 }
 
 void judge_schedule(LevelResult& result, const LevelData& data, Span span) {
@@ -30,6 +49,8 @@ void judge_schedule(LevelResult& result, const LevelData& data, Span span) {
   if (const std::optional<std::string> mismatch = arrival_mismatch(data, span)) {
     result.require("client_on_schedule", false, *mismatch,
                    "Check the offered rate, and that the request log is whole.");
+  } else if (const std::optional<std::string> miscount = clients_mismatch(data, span)) {
+    result.require("client_on_schedule", false, *miscount, "Check the concurrency, and that the request log is whole.");
   } else if (!lateness_ms || capped) {
     result.unchecked.push_back({"client_on_schedule", capped ? "requests may wait for the concurrency cap"
                                                              : "the times of sending were not recorded"});
@@ -48,32 +69,6 @@ void judge_schedule(LevelResult& result, const LevelData& data, Span span) {
                             *lateness_ms));
     }
   }
-}
-
-/// The server's own count must not exceed all that this run asked of it meanwhile. Some servers count an answer only
-/// when it ends, so every request that touches the span counts whole.
-void judge_other_clients(LevelResult& result, const LevelData& data) {
-  std::vector<const ServerMetric*> readings;
-  for (const ServerMetric& metric : data.metrics) {
-    if (metric.name == "generation_tokens_total" && result.measured().holds(metric.time_s)) readings.push_back(&metric);
-  }
-  // A count that falls is of a server that restarted, or of several behind one address.
-  if (readings.size() < 2 || !std::ranges::is_sorted(readings, {}, &ServerMetric::value)) return;
-  constexpr double lag_s = 1;
-  double own = 0;
-  for (const Request& request : data.requests) {
-    if (request.due_s > readings.back()->time_s + lag_s) break;
-    if (closed_s(request, data) < readings.front()->time_s - lag_s) continue;
-    const bool counted = request.outcome == Outcome::ok && request.output_tokens;
-    own += std::max(output_tokens(request), counted ? 0 : request.asked_output_tokens.value_or(0));
-  }
-  const double generated = readings.back()->value - readings.front()->value;
-  const bool alone = generated <= 1.02 * own;
-  result.require(
-      "no_other_client", alone,
-      alone ? "the server counted no more tokens than this run's"
-            : formatted("the server generated {:.0f} tokens, of which at most {:.0f} were this run's", generated, own),
-      "Another client's energy is charged to these tokens. Keep others off the server, and measure again.");
 }
 
 void warn_of_lengths(LevelResult& result, std::span<const Request> requests) {
@@ -102,36 +97,6 @@ void warn_of_lengths(LevelResult& result, std::span<const Request> requests) {
   if (longer > 0)
     result.warn("output_above_cap",
                 formatted("the server counted more tokens than were allowed in {} answers", longer));
-}
-
-/// The published rule looks at the last three windows. The figures use them all, so all must agree as well.
-std::optional<double> cov_across(const std::vector<WindowResult>& windows,
-                                 std::optional<double> WindowResult::* figure) {
-  std::vector<double> values;
-  for (const WindowResult& window : windows) {
-    if (window.span.seconds() < 0.9 * windows.front().span.seconds()) continue;
-    if (!(window.*figure)) return std::nullopt;
-    values.push_back(*(window.*figure));
-  }
-  const std::vector<double> last(values.end() - std::min<std::ptrdiff_t>(consecutive_windows, std::ssize(values)),
-                                 values.end());
-  return std::max(stats::coefficient_of_variation(values), stats::coefficient_of_variation(last));
-}
-
-constexpr const char* unsteady_remedy =
-    "Something changed during the level. Look at its trace with `tokwatt report`, and measure again.";
-
-void judge_one_window(LevelResult& result, const Metering& metering, const stats::Curve& tokens, double tolerance) {
-  const std::optional<Plateau> plateau =
-      plateau_over(metering, tokens, result.windows.front().span, consecutive_windows);
-  if (!plateau) return;
-  result.stability.load_adjusted_cov = plateau->cov;
-  const bool level = plateau->level(tolerance, 4);
-  result.require(
-      "stable", level,
-      formatted("one window, so the published rule does not apply; across its thirds the load-adjusted CoV is {:.3f}{}",
-                plateau->cov, level && plateau->cov > tolerance ? ", which is within its noise" : ""),
-      unsteady_remedy);
 }
 
 }  // namespace
@@ -167,43 +132,17 @@ void judge_traffic(LevelResult& result, const LevelData& data) {
   judge_schedule(result, data, arriving);
   judge_other_clients(result, data);
   warn_of_lengths(result, requests_due(data, result.measured()));
-  if (result.service.output_tokens <= 0) {
-    result.require("tokens_received", false, "no token was received inside the windows",
-                   "Lengthen --window or --ramp.");
-  }
+  const bool received = result.service.output_tokens > 0;
+  result.require("tokens_received", received,
+                 received ? formatted("{:.0f} tokens were received inside the windows", result.service.output_tokens)
+                          : "no token was received inside the windows",
+                 "Lengthen --window or --ramp.");
+  judge_token_counts(result, data);
+  judge_stalls(result, data);
   if (!data.tokens_recorded) {
     result.warn("token_times_estimated",
                 "there is no tokens.csv, so each answer's tokens are spread evenly over its stream");
   }
-}
-
-void judge_stability(LevelResult& result, const Metering& metering, const stats::Curve& tokens, double tolerance) {
-  if (!result.energy || !result.energy->j_per_token) {
-    result.unchecked.push_back({"stable", "there is no J/token to compare"});
-    return;
-  }
-  const auto whole = std::ranges::count_if(result.windows, [&](const WindowResult& window) {
-    return window.span.seconds() >= 0.9 * result.windows.front().span.seconds();
-  });
-  if (whole < 2) return judge_one_window(result, metering, tokens, tolerance);
-
-  Stability& stability = result.stability;
-  stability.cov = cov_across(result.windows, &WindowResult::j_per_token);
-  stability.load_adjusted_cov = cov_across(result.windows, &WindowResult::j_per_token_at_rate);
-  stability.passed = stability.cov && *stability.cov <= tolerance;
-  std::string detail = stability.cov ? formatted("J/token has a CoV of {:.3f} across {} windows; the limit is {:g}",
-                                                 *stability.cov, whole, tolerance)
-                                     : "a window received no token";
-  const bool counting_noise =
-      !*stability.passed && stability.load_adjusted_cov && *stability.load_adjusted_cov <= tolerance;
-  if (counting_noise) {
-    detail += formatted(". The cause is counting noise in the arrivals: adjusted for load, the CoV is {:.3f}",
-                        *stability.load_adjusted_cov);
-  }
-  result.require("stable", *stability.passed, detail,
-                 counting_noise ? "Use j_per_token_at_rate, which is free of that noise. For a valid level, lengthen "
-                                  "--window or use --precision."
-                                : unsteady_remedy);
 }
 
 }  // namespace tokwatt::analysis

@@ -9,7 +9,8 @@ namespace tokwatt::analysis {
 
 Condition requests_succeeded(const LevelData& data, Span span);
 
-/// Adds the conditions that requests succeeded, the queue did not grow, the client kept up and nothing broke.
+/// Adds the conditions that requests succeeded, the queue did not grow, the client kept up, nothing stalled, the
+/// tokens were counted rightly and no other client used the server.
 void judge_traffic(LevelResult& result, const LevelData& data);
 
 /// Adds the published CoV and its condition to a result that has its energy.

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <set>
 
+#include "analysis/conditions.hpp"
 #include "analysis/quick.hpp"
 #include "analysis/run.hpp"
 #include "base/format.hpp"
@@ -23,8 +24,7 @@ using planner::Quantity;
 
 /// Why the level's speed is not that of its load, as the planner understands the load.
 std::optional<std::string> why_unusable(const LevelResult& level) {
-  const auto fault = unmet(level, {"requests_succeeded", "queue_not_growing", "client_on_schedule", "tokens_received",
-                                   "no_co_tenant", "no_fault"});
+  const auto fault = analysis::failure_that(analysis::Spoils::speed_and_power, level);
   return fault ? fault : why_not_modelled(level);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/conditions.hpp"
 #include "base/format.hpp"
 #include "calibrate/planner_files.hpp"
 #include "planner/api/documents.hpp"
@@ -123,19 +124,12 @@ std::optional<std::string> why_not_modelled(const LevelResult& level) {
   return std::nullopt;
 }
 
-std::optional<std::string> unmet(const LevelResult& level, const std::vector<std::string>& names) {
-  for (const analysis::Condition& condition : level.conditions) {
-    if (!condition.met && std::ranges::find(names, condition.name) != names.end()) return condition.detail;
-  }
-  return std::nullopt;
-}
-
 std::optional<double> trusted_power_w(const LevelResult& level, const planner::Deployment& deployment) {
   const auto gpus =
       std::ranges::count_if(level.devices, [](const auto& result) { return is_metered_gpu(result.device); });
   const bool summed = gpus == 1 && level.devices.front().device.sensor == "capture";
   if (!level.energy || (gpus != deployment.hardware.gpus() && !summed) ||
-      unmet(level, {"metered_devices_serve", "sensor_continuous"})) {
+      analysis::failure_that(analysis::Spoils::power, level)) {
     return std::nullopt;
   }
   return level.energy->mean_power_w;

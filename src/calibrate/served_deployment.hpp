@@ -52,9 +52,6 @@ bool input_len_assumed(const analysis::LevelResult& level, const planner::Questi
 /// Why the level's load is of a kind that the planner leaves out.
 std::optional<std::string> why_not_modelled(const analysis::LevelResult& level);
 
-/// What is wrong with the level, if one of the conditions named is not met.
-std::optional<std::string> unmet(const analysis::LevelResult& level, const std::vector<std::string>& names);
-
 /// The metered GPUs' mean power, if they are as many as the deployment has and the level's energy can be trusted.
 std::optional<double> trusted_power_w(const analysis::LevelResult& level, const planner::Deployment& deployment);
 

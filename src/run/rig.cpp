@@ -54,6 +54,7 @@ class DemoRig final : public Rig {
 
   Instruments start(double now_s) override {
     world_ = make_world(now_s);
+    world_->watch_server();
     load_ = load::make_load(*world_, endpoint, workload);
     return {.clock = *world_, .load = *load_, .meter = *world_, .save_every_s = virtual_save_every_s};
   }

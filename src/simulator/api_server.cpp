@@ -67,7 +67,7 @@ void ApiServer::handle(const net::HttpRequest& request, const std::shared_ptr<ne
       accept(request.body, route == "POST /v1/chat/completions", response);
     } else if (route == "POST /tokenize") {
       const Json body = parse_json(request.body, "the request");
-      const int count = count_tokens(field(body, "prompt", field(body, "messages")));
+      const int count = engine_.spec().tokens_per_word * count_tokens(field(body, "prompt", field(body, "messages")));
       reply(*response, 200, {{"count", count}, {"max_model_len", max_model_len}, {"tokens", std::vector<int>(count)}});
     } else if (route == "GET /v1/models") {
       const Json model = {{"id", model_name}, {"object", "model"}, {"max_model_len", max_model_len}};
@@ -86,7 +86,7 @@ void ApiServer::handle(const net::HttpRequest& request, const std::shared_ptr<ne
 
 void ApiServer::accept(const std::string& body, bool chat, const std::shared_ptr<net::ResponseStream>& response) {
   const Json request = parse_json(body, "the request");
-  const int input_tokens = count_tokens(field(request, chat ? "messages" : "prompt"));
+  const int input_tokens = engine_.spec().tokens_per_word * count_tokens(field(request, chat ? "messages" : "prompt"));
   const Json limit = field(request, "max_completion_tokens", field(request, "max_tokens", 16));
   if (input_tokens == 0) throw InputError("the prompt is empty.");
   if (!limit.is_number_integer() || limit < 1) throw InputError("max_tokens must be a positive whole number.");
@@ -114,6 +114,11 @@ void ApiServer::begin_step() {
   }
   stepping_ = !engine_.idle();
   if (!stepping_) return;
+  if (const std::optional<Hang> hang = std::exchange(hang_, std::nullopt); hang && hang->until_s > gpu_->now_s()) {
+    const double seconds = hang->until_s - gpu_->now_s();
+    gpu_->run({seconds, seconds * hang->spinning_w});
+    return at_(gpu_->now_s(), [this] { begin_step(); });
+  }
   const Step& step = engine_.step();
   at_(step.end_s, [this, &step] { end_step(step); });
 }
@@ -121,11 +126,8 @@ void ApiServer::begin_step() {
 void ApiServer::end_step(const Step& step) {
   static const std::string completion_token = token_event(false, "null");
   static const std::string chat_token = token_event(true, "null");
-  for (const Job& job : step.started) {
-    running_.push_back(std::move(waiting_.extract(job.id).mapped()));
-    prompt_tokens_ += job.input_tokens;
-  }
-  generated_tokens_ += step.tokens;
+  for (const Job& job : step.started) running_.push_back(std::move(waiting_.extract(job.id).mapped()));
+  count(step);
   for (Answer& answer : running_) {
     if (++answer.sent_tokens == answer.job.output_tokens) {
       finish(answer);
@@ -139,6 +141,15 @@ void ApiServer::end_step(const Step& step) {
   }
   std::erase_if(running_, [](const Answer& answer) { return !answer.response; });
   begin_step();
+}
+
+void ApiServer::count(const Step& step) {
+  const bool at_end = engine_.spec().counts_at_end;
+  for (const Job& job : at_end ? step.finished : step.started) {
+    prompt_tokens_ += job.input_tokens;
+    if (at_end) generated_tokens_ += job.output_tokens;
+  }
+  if (!at_end) generated_tokens_ += step.tokens;
 }
 
 void ApiServer::finish(const Answer& answer) {

@@ -18,6 +18,8 @@ struct EngineSpec {
   int max_batch = 256;
   int max_prefill_tokens = 2048;  ///< in one step
   int max_model_len = 32768;
+  int tokens_per_word = 1;     ///< of a prompt; more saves a test the time to write and read long ones
+  bool counts_at_end = false;  ///< its /metrics count a request when it ends, as SGLang's do, and not as it goes
 };
 
 struct Job {

@@ -33,7 +33,9 @@ Gpu::Gpu(const GpuSpec& spec, std::uint64_t seed, double now_s)
   }
 }
 
-double Gpu::static_w() const { return spec_.idle_w + spec_.leakage_w_per_c * (die_c() - spec_.leakage_from_c); }
+double Gpu::static_w() const {
+  return spec_.idle_w + spec_.leakage_w_per_c * (die_c() - spec_.leakage_from_c) + disturbance_.foreign_w;
+}
 
 void Gpu::idle_until(double time_s) {
   if (time_s <= now_s_) return;
@@ -42,7 +44,8 @@ void Gpu::idle_until(double time_s) {
 }
 
 void Gpu::run(Work work) {
-  work.joules *= work_scale_;
+  work.seconds *= disturbance_.slowdown;
+  work.joules *= disturbance_.slowdown * work_scale_;
   const double capped_speed = (spec_.power_limit_w - static_w()) * work.seconds / work.joules;
   const double hot_speed = 1 - slowdown_per_c * (die_c() - spec_.throttle_c);
   if (capped_speed < 1) reasons_ |= power_cap_bit;

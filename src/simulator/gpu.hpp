@@ -40,6 +40,12 @@ struct Work {
   double joules = 0;
 };
 
+/// What else goes on, for tests of the verdict.
+struct Disturbance {
+  double foreign_w = 0;  ///< another job's
+  double slowdown = 1;   ///< how many times as long the same work takes, at the same power
+};
+
 /// Heats, leaks, caps its power and throttles, and is read every 100 ms as NVML reads a real one.
 class Gpu {
  public:
@@ -48,6 +54,7 @@ class Gpu {
   void idle_until(double time_s);
   /// Does the work from `now_s()` on, more slowly if power or heat demands it.
   void run(Work work);
+  void disturb(const Disturbance& disturbance) { disturbance_ = disturbance; }
 
   [[nodiscard]] double now_s() const { return now_s_; }
   /// The exact energy so far, which its sensor only approximates.
@@ -62,6 +69,7 @@ class Gpu {
   [[nodiscard]] double static_w() const;
 
   GpuSpec spec_;
+  Disturbance disturbance_;
   stats::Random random_;
   double now_s_;
   double next_reading_s_;

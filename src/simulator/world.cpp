@@ -1,7 +1,10 @@
 #include "simulator/world.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
+
+#include "sensors/server_metrics.hpp"
 
 namespace tokwatt::simulator {
 
@@ -66,7 +69,14 @@ void World::at(double time_s, std::function<void()> action) {
   timers_.emplace(std::max(time_s, now_s_), std::move(action));
 }
 
+void World::watch_server() {
+  std::ranges::move(sensors::server_metrics(server_.metrics(), now_s_), std::back_inserter(metrics_));
+  at(now_s_ + 1, [this] { watch_server(); });
+}
+
 void World::collect(Batch& batch) {
+  std::ranges::move(metrics_, std::back_inserter(batch.metrics));
+  metrics_.clear();
   gpu_.idle_until(now_s_);
   for (const Sample& sample : gpu_.take_samples(now_s_)) {
     if (!devices_.empty()) batch.samples.push_back({.sample = sample});

@@ -27,6 +27,11 @@ class World final : public net::Transport, public sensors::Meter {
   [[nodiscard]] const std::vector<Device>& devices() const override { return devices_; }
   void collect(Batch& batch) override;
   void remove_sensor() { devices_.clear(); }
+  /// Records the server's /metrics once a second from now on, as a live run does.
+  void watch_server();
+
+  Gpu& gpu() { return gpu_; }
+  ApiServer& server() { return server_; }
 
  private:
   class Exchange;
@@ -36,6 +41,7 @@ class World final : public net::Transport, public sensors::Meter {
   std::unordered_map<net::ExchangeId, std::shared_ptr<Exchange>> exchanges_;
   net::ExchangeId last_exchange_ = 0;
   std::vector<Device> devices_;
+  std::vector<ServerMetric> metrics_;
   Gpu gpu_;
   ApiServer server_;
 };

@@ -69,9 +69,8 @@ def test_chosen_gpus_are_summed_and_neighbours_and_the_cpu_stand_apart(tokwatt, 
 def test_the_wrong_gpu_a_co_tenant_and_a_bad_counter_are_each_named(tokwatt, simulator):
     nvml = Driver(tokwatt.folder, "nvml", "gpus 2 counter_gain.0 0.5")
     at = {"ramp": lambda: nvml.order("power_w.1 400 processes.0 2")}
-    result, _ = measure(
-        tokwatt, simulator, "--gpu", 0, env=nvml.env, at=at, fails={"metered_devices_serve", "no_co_tenant"}
-    )
+    fails = {"metered_devices_serve", "no_co_tenant", "readings_plausible"}
+    result, _ = measure(tokwatt, simulator, "--gpu", 0, env=nvml.env, at=at, fails=fails)
     verdict = conditions(result["levels"][0])
     assert not verdict["metered_devices_serve"]["met"]
     assert re.search(f"wrong GPU: {uuid(0)}.*neighbour.*{uuid(1)}", verdict["metered_devices_serve"]["detail"])
