@@ -23,9 +23,11 @@ std::vector<Remark> remarks_on(const Request& request, bool counted_each_chunk, 
                        "too low. On vLLM and SGLang, --running-usage places tokens exactly."});
   }
   if (request.hidden_tokens) {
-    remarks.push_back({"reasoning_hidden",
-                       "The server counted reasoning that it did not stream token by token. Those tokens count as "
-                       "output, TTFT includes the wait for them, and TPOT is that of the answer after them."});
+    remarks.push_back(
+        {"reasoning_hidden",
+         "The server counted tokens before its answer that it did not stream one by one, as when it hides "
+         "its reasoning. They count as output, TTFT includes the wait for them, and TPOT is that of the answer after "
+         "them."});
   }
   if (certainty == Certainty::reasoning_by_chunks) {
     remarks.push_back(
