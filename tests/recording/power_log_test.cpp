@@ -134,7 +134,8 @@ std::string merged(const std::vector<Logger>& loggers, int decimals = 3, double 
   std::mt19937 random(1);
   std::multimap<double, double> rows;
   for (const Logger& logger : loggers) {
-    for (double time_s = logger.start_s; time_s < logger.stop_s; time_s += logger.period_s) {
+    for (int row = 0; logger.start_s + row * logger.period_s < logger.stop_s; ++row) {
+      const double time_s = logger.start_s + row * logger.period_s;
       rows.emplace(time_s + jitter_s * static_cast<double>(random() % 100) / 100,
                    logger.watts + static_cast<double>(random() % 10));
     }

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/files.hpp"
+#include "base/format.hpp"
 #include "recording/scratch.hpp"
 #include "sensors/dcgm_fields.hpp"
 #include "sensors/feed.hpp"
@@ -226,7 +227,8 @@ struct FixedExporter : ExporterSensor {
 TEST(Exporter, NeverTakesTwoHostsForOne) {
   for (const std::string label : {"hostname", "Hostname", "node", "instance", R"(Hostname="localhost",instance)"}) {
     const auto on_two_hosts = [&](const std::string& first, const std::string& second) {
-      return FixedExporter({first + R"(gpu="0",)" + label + R"(="a")", second + R"(gpu="0",)" + label + R"(="b")"});
+      return FixedExporter(
+          {formatted(R"({}gpu="0",{}="a")", first, label), formatted(R"({}gpu="0",{}="b")", second, label)});
     };
     EXPECT_EQ(on_two_hosts(R"(UUID="GPU-1",)", R"(UUID="GPU-2",)").found.at(1).device.host, "b") << label;
     EXPECT_EQ(on_two_hosts("", "").found.at(1).device.uuid, "b:0") << label;
