@@ -143,7 +143,7 @@ std::optional<ReadingFault> frozen_power(const DeviceTrace& trace, Span span, co
   if (lengths_s.size() < fewest_holds || holds.empty()) return std::nullopt;
   const double longest_s = std::max(shortest_freeze_s, 5 * *stats::percentile(lengths_s, 0.9));
   const double highest_w = std::ranges::max(holds, {}, &Hold::power_w).power_w;
-  const double cap_w = 0.98 * trace.device.power_limit_w.value_or(highest_w);
+  const double cap_w = trace.device.power_limit_w ? 0.98 * *trace.device.power_limit_w : highest_w;
   const double resting_w = duty.shared ? 1.1 * idle_power_w(trace).value_or(0) : 0;
   const Steps steps(holds_of(trace.idle, held_power), holds);
   Freezes freezes;

@@ -95,7 +95,9 @@ std::optional<ReadingFault> too_high(const DeviceEnergy& device, Span span, cons
 }
 
 std::optional<ReadingFault> too_low(const DeviceTrace& trace, const std::vector<Draw>& readings, const Duty& duty) {
-  const double usual_w = stats::percentile(powers_of(readings), 0.75).value_or(0);
+  std::vector<double> drawn_w = powers_of(readings);
+  std::erase(drawn_w, 0);
+  const double usual_w = stats::percentile(std::move(drawn_w), 0.75).value_or(0);
   std::vector<double> idle_w;
   for (const Sample& sample : trace.idle) {
     if (power_reading(sample)) idle_w.push_back(*power_reading(sample));

@@ -68,7 +68,7 @@ Split best_split(const std::vector<double>& residuals) {
   return best;
 }
 
-/// By what share the stretch's prompts were longer for their answers than the rest's. Energy follows by no more.
+/// By what share the stretch's prompts were longer for their answers than the rest's.
 double extra_prompt_share(const LevelData& data, Span stretch, Span span) {
   std::array<double, 2> prompts{};
   std::array<double, 2> answers{};
@@ -82,14 +82,24 @@ double extra_prompt_share(const LevelData& data, Span stretch, Span span) {
   return (prompts[1] / answers[1] - prompts[0] / answers[0]) / ((prompts[0] + prompts[1]) / (answers[0] + answers[1]));
 }
 
+/// The most of the energy that the prompts can account for: no prefill outlasts its wait for a first token.
+double prompts_share(const LevelData& data, Span span) {
+  double waits_s = 0;
+  for (const Request& request : requests_due(data, span))
+    waits_s += request.first_token_s.value_or(request.due_s) - request.due_s;
+  const double busy_s = seconds_within(open_stretches(data), span);
+  return busy_s > 0 ? std::clamp(1.5 * waits_s / busy_s, 0.25, 1.0) : 1;
+}
+
 /// In an open loop power rises with the first open request far more than with the next, so a stretch that had more or
-/// less load than the rest lies off the line. The bend is slight if the server is never idle.
+/// less load than the rest lies off the line. The bend is slight near the mean, or if the server is never idle.
 double explained_by_bend(const LevelData& data, const stats::Curve& tokens, Span stretch, Span span) {
   const double all = tokens.gain(span.from_s, span.to_s);
   const double inside = tokens.gain(stretch.from_s, stretch.to_s);
   const double extra_per_s = inside / stretch.seconds() - (all - inside) / (span.seconds() - stretch.seconds());
   const bool ever_idle = seconds_within(open_stretches(data), span) < 0.99 * span.seconds();
-  return (ever_idle ? 1 : 0.25) * std::abs(extra_per_s) / (all / span.seconds());
+  const double extra = std::abs(extra_per_s) / (all / span.seconds());
+  return extra * (ever_idle ? std::min(1.0, 0.2 + extra) : 0.2);
 }
 
 /// A closed loop may run in waves, of which a stretch can hold a part more than its share: the prefill, or the late
@@ -128,7 +138,7 @@ std::optional<Shift> find_shift(const LevelData& data, const Metering& metering,
   const double sign = std::copysign(1.0, split.contrast);
   const double explained =
       (traffic.rate ? explained_by_bend(data, tokens, stretch, span) : explained_by_waves(data, stretch, span)) +
-      std::max(0.0, sign * extra_prompt_share(data, stretch, span));
+      std::max(0.0, sign * extra_prompt_share(data, stretch, span)) * prompts_share(data, span);
   const double size = std::abs(split.contrast) - explained;
   const double error = scatter * std::sqrt(1.0 / split.count + 1.0 / (blocks - split.count));
   // Of a step from one level to another, either side may be the wrong one.

@@ -57,9 +57,10 @@ std::optional<Shift> shift_since_warmup(const LevelResult& result, const LevelDa
   return shift && shift->lasting && shift->span.from_s > warm_s - compared_s / 4 ? shift : std::nullopt;
 }
 
-/// Without a warm-up to equilibrium, the die's warming may move the power by several percent.
-bool is_intolerable(const Shift& shift, double tolerance, bool equilibrium) {
-  return std::abs(shift.size) > tolerance * (shift.abrupt ? 0.5 : equilibrium ? 1 : 2);
+/// In a level's first minute and a half, the die's warming may move the power by several percent.
+bool is_intolerable(const Shift& shift, double tolerance, const LevelResult& result) {
+  const bool warming = result.measured().from_s < result.level.start_s + 90;
+  return std::abs(shift.size) > tolerance * (shift.abrupt ? 0.5 : warming ? 2 : 1);
 }
 
 }  // namespace
@@ -96,7 +97,7 @@ void judge_steadiness(LevelResult& result, const LevelData& data, const Metering
   const auto stable = std::ranges::find(result.conditions, "stable", &Condition::name);
   if (stable == result.conditions.end()) return;
   const auto intolerable = [&](const std::optional<Shift>& shift) {
-    return shift && is_intolerable(*shift, tolerance, result.equilibrium);
+    return shift && is_intolerable(*shift, tolerance, result);
   };
   std::optional<Shift> shift = find_shift(data, metering, tokens, result.measured());
   if (!intolerable(shift)) shift = shift_since_warmup(result, data);

@@ -33,7 +33,8 @@ const std::vector<std::function<void(LevelData&)>> lacks{
     [](LevelData& data) { data.events.push_back({.message = "Lost.", .invalidates = true}); },
     [](LevelData& data) { data.processes.push_back({}); },
     [](LevelData& data) {
-      for (double time_s = 0; time_s < 40; ++time_s) {
+      for (int second = 0; second < 40; ++second) {
+        const double time_s = second;
         data.metrics.push_back({time_s, "generation_tokens_total", std::fmod(1000 * time_s, 25'000)});
         data.metrics.push_back({time_s, "prompt_tokens_total", 1000 * time_s});
       }

@@ -16,7 +16,8 @@ struct Others {
 /// The counters as each engine keeps them, on a page that is refreshed every `refresh_s`.
 LevelData with_metrics(LevelData data, Engine engine, const Others& others = {}, double refresh_s = 0.001) {
   const stats::Curve streamed = received_tokens(data, {0, data.end_s});
-  for (double time_s = 0.4; time_s < data.end_s; time_s += 1) {
+  for (int second = 0; second + 0.4 < data.end_s; ++second) {
+    const double time_s = second + 0.4;
     const double as_of_s = std::floor(time_s / refresh_s) * refresh_s;
     const double others_s = std::clamp(as_of_s, others.span.from_s, others.span.to_s) - others.span.from_s;
     double generated = 5000 + others_s * others.output_share * streamed.rate(0, data.end_s);

@@ -56,7 +56,7 @@ TEST(Readings, OfHealthySensorsOfEveryKindArePlausible) {
   const auto round = [](Sample& sample) { sample.power_w = std::round(*sample.power_w); };
   EXPECT_EQ(plausible(with_samples(as_log(metered_level(), 10), {0, 999}, round)), Verdict::met);
   LevelData slow = metered_level();
-  for (double from_s = 0; from_s < 160; from_s += 10) slow = frozen(std::move(slow), {from_s, from_s + 10});
+  for (int update = 0; update < 16; ++update) slow = frozen(std::move(slow), {10.0 * update, 10.0 * (update + 1)});
   slow.devices[0].idle.clear();
   EXPECT_EQ(plausible(slow), Verdict::met);
 }
@@ -95,6 +95,7 @@ TEST(Readings, OfOneFrozenBoardAmongSeveralNameIt) {
 TEST(Readings, BelowIdleOrPastTheLimitAreNot) {
   for (const double power_w : {0.0, 60.0, 900.0, 3900.0})
     EXPECT_EQ(plausible(with_power(flat_log(500), {100, 105}, power_w)), Verdict::failed) << power_w;
+  EXPECT_EQ(plausible(with_power(flat_log(500), {70, 999}, 0)), Verdict::failed);
   LevelData unlimited = with_power(flat_log(500), {100, 105}, 3900);
   unlimited.devices[0].device.power_limit_w.reset();
   EXPECT_EQ(plausible(unlimited), Verdict::failed);

@@ -41,8 +41,8 @@ TEST(TokenCounts, DisagreeWhereTheServersCounterSidesWithTheChunks) {
   for (const double counted_share : {1.0, 0.6}) {
     LevelData data = answered_with(100, 60);
     const stats::Curve tokens = received_tokens(data, {0, 90});
-    for (double time_s = 0; time_s < 90; ++time_s)
-      data.metrics.push_back({time_s, "generation_tokens_total", counted_share * tokens.at(time_s)});
+    for (int second = 0; second < 90; ++second)
+      data.metrics.push_back({1.0 * second, "generation_tokens_total", counted_share * tokens.at(second)});
     EXPECT_EQ(agree(data), counted_share < 1 ? Verdict::failed : Verdict::met);
   }
 }
