@@ -1,0 +1,1 @@
+tokwatt_benchmark(campaign_figures fault_campaign)
