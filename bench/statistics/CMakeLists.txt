@@ -1,5 +1,5 @@
 include_directories(${PROJECT_SOURCE_DIR}/tests)
 tokwatt_benchmark(coverage tokwatt::analysis tokwatt::simulator)
 tokwatt_benchmark(real_windows tokwatt::analysis tokwatt::recording)
-tokwatt_benchmark(gate tokwatt::analysis tokwatt::simulator)
+tokwatt_benchmark(gate tokwatt::analysis tokwatt::recording tokwatt::simulator)
 tokwatt_benchmark(quick tokwatt::analysis tokwatt::recording tokwatt::simulator)

@@ -24,13 +24,13 @@ struct Case {
 
 std::vector<Case> cases() {
   return {{"low load", {.rate = 2}},
-          {"near saturation", {.rate = 42}, 0.003},
-          {"power-capped", {.rate = 14, .gpu = {.power_limit_w = 520}}, 0.0025},
+          {"near saturation", {.rate = 42}, 0.005},
+          {"power-capped", {.rate = 14, .gpu = {.power_limit_w = 520}}, 0.005},
           {"drifting 0 C", {.rate = 10}, 0.005},
           {"drifting 1 C", {.rate = 10, .gpu = {.ambient_wander_c = 1}}},
           {"drifting 3 C", {.rate = 10, .gpu = {.ambient_wander_c = 3}}},
           {"drifting 3 C, leaky", {.rate = 10, .gpu = {.leakage_w_per_c = 1.33, .ambient_wander_c = 3}}},
-          {"variable-length", {.rate = 10, .output_spread = 0.9}, 0.003},
+          {"variable-length", {.rate = 10, .output_spread = 0.9}, 0.005},
           {"closed loop", {.concurrency = 16, .output_spread = 0.9}, 0.005}};
 }
 
@@ -68,7 +68,8 @@ std::vector<TextRow> rows_of(Case one, int runs, std::uint64_t first_seed) {
   std::vector<Tally> stopped(precisions.size());
   for (int run = 0; run < runs; ++run) {
     const LevelData data = support::simulated_level(one.scenario, first_seed + run);
-    const double gate_s = analysis::read_gate(data, {.timeout_s = latest_gate_s}).opened_s.value_or(latest_gate_s);
+    const double gate_s = analysis::read_gate(data, {.timeout_s = latest_gate_s, .kind = GateKind::load_adjusted})
+                              .opened_s.value_or(latest_gate_s);
     for (std::size_t at = 0; at < windows_s.size(); ++at) {
       const Span span{gate_s + ramp_s, gate_s + ramp_s + windows_s[at]};
       fixed[at].add(support::at_rate(data, span), span, truth);
@@ -91,7 +92,7 @@ std::vector<TextRow> rows_of(Case one, int runs, std::uint64_t first_seed) {
 
 int main(int count, char** words) {
   using namespace tokwatt;
-  const int runs = count > 1 ? std::stoi(words[1]) : 1000;
+  const int runs = count > 1 ? std::stoi(words[1]) : 300;
   const std::uint64_t first_seed = count > 2 ? std::stoull(words[2]) : 1'000'000;
   std::vector<TextRow> table{{"Scenario (simulated)", "Rule", "Intervals", "Coverage %", "Half-width %", "Time s"}};
   for (const Case& one : cases()) {

@@ -1,12 +1,16 @@
-// When each gate opens on simulated loads, and how far the die then is from warm: gate [RUNS [FIRST-SEED]]
+// When each gate opens, and how far the die then is from warm: gate RUNS FIRST-SEED SOURCE...
 #include "analysis/gate.hpp"
 
 #include <cstdio>
+#include <filesystem>
 #include <string>
 
+#include "analysis/level.hpp"
+#include "analysis/run.hpp"
 #include "base/format.hpp"
 #include "base/text_table.hpp"
 #include "stats/summary.hpp"
+#include "support/protocol_replay.hpp"
 #include "support/warming.hpp"
 
 namespace tokwatt {
@@ -54,13 +58,43 @@ TextRow row_of(Load load, int runs, std::uint64_t first_seed) {
           figure_text(stats::percentile(opened_s, 0.5)), figure_text(stats::percentile(left_c, 1))};
 }
 
+/// The bias is that of the 30 s after the default gate opens, against the level's own figure.
+std::optional<TextRow> real_gate_row(const std::string& source, const LevelData& data, const RunInfo& info) {
+  const analysis::LevelResult whole = analysis::analyze_level(data, info);
+  if (!whole.equilibrium || !whole.energy || !whole.energy->at_rate.j_per_token) return std::nullopt;
+  const std::optional<double> opened_s = analysis::read_gate(data, {.kind = GateKind::load_adjusted}).opened_s;
+  const double from_s = data.level.start_s + opened_s.value_or(0);
+  const std::optional<analysis::Interval> after =
+      opened_s ? support::at_rate(data, {from_s, from_s + 30}) : std::nullopt;
+  return TextRow{
+      source, analysis::level_name(data.level), figure_text(analysis::read_gate(data).opened_s), figure_text(opened_s),
+      after ? formatted("{:+.2f}", 100 * (after->value / whole.energy->at_rate.j_per_token->value - 1)) : "-"};
+}
+
+void print_real_gates(std::span<char*> sources) {
+  std::vector<TextRow> table{{"Source", "Level", "Published s", "Default s", "Bias %"}};
+  for (const std::filesystem::path source : sources) {
+    const auto recording = recording::open_recording(source);
+    for (const Level& level : analysis::final_levels(recording->levels())) {
+      if (auto row = real_gate_row(source.filename().string(), recording->read(level), recording->info()))
+        table.push_back(std::move(*row));
+    }
+  }
+  std::puts(text_table(table, "llrrr").c_str());
+}
+
 }  // namespace
 }  // namespace tokwatt
 
 int main(int count, char** words) {
   using namespace tokwatt;
-  const int runs = count > 1 ? std::stoi(words[1]) : 100;
-  const std::uint64_t first_seed = count > 2 ? std::stoull(words[2]) : 1'000'000;
+  if (count < 3) {
+    std::fputs("usage: gate RUNS FIRST-SEED SOURCE...\n", stderr);
+    return 2;
+  }
+  const int runs = std::stoi(words[1]);
+  const std::uint64_t first_seed = std::stoull(words[2]);
+  print_real_gates(std::span(words + 3, words + count));
   std::vector<TextRow> table{{formatted("Load (simulated, {} runs)", runs), "Published opens", "Default opens",
                               "Median s", "Most warming left C"}};
   for (const Load& load : loads()) table.push_back(row_of(load, runs, first_seed));

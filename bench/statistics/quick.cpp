@@ -109,7 +109,10 @@ TextRow simulated_row(Start start, int runs, std::uint64_t first_seed) {
 
 int main(int count, char** words) {
   using namespace tokwatt;
-  if (count < 3) return std::fputs("usage: quick RUNS FIRST-SEED SOURCE...\n", stderr), 2;
+  if (count < 3) {
+    std::fputs("usage: quick RUNS FIRST-SEED SOURCE...\n", stderr);
+    return 2;
+  }
   print_real(std::span(words + 3, words + count));
   std::vector<TextRow> table{
       {"Cold start (simulated)", "Projections", "As measured RMS %", "Projected RMS %", "Half-width %", "Coverage %"}};

@@ -1,3 +1,3 @@
-# How often the J/token interval holds the truth, over 1,000 simulated runs of each kind
+# How often the J/token interval holds the truth, over 300 simulated runs of each kind
 build coverage
 build/bench/coverage

@@ -10,6 +10,7 @@ namespace {
 
 /// The fit is too dear to repeat every second.
 constexpr int refit_every_s = 10;
+constexpr double ranges_over_hold = 1.5;
 
 int whole_seconds(double seconds) { return std::max(1, static_cast<int>(std::ceil(seconds))); }
 
@@ -32,13 +33,21 @@ AdjustedReading read_die(const DieSeries& die, const GateRules& rules, int secon
     const auto [coolest, hottest] = std::ranges::minmax(std::span(means_c).last(ago_s + span_s + 1).first(span_s + 1));
     return hottest - coolest;
   };
+  const auto change_c = [&](int seconds) { return means_c.back() - *(means_c.end() - 1 - seconds); };
+  // A climb that passes span by span may add up to too much over the hold.
+  const auto is_within = [&](int ago_s) {
+    return range_c(ago_s) <= rules.temperature_range_c &&
+           std::abs(change_c(ago_s + span_s)) <= ranges_over_hold * rules.temperature_range_c;
+  };
+  const int spans = static_cast<int>(means_c.size()) - span_s;
   int within = 0;
-  while (within + span_s < std::ssize(means_c) && range_c(within) <= rules.temperature_range_c) ++within;
+  while (within < spans && is_within(within)) ++within;
   return {.range_c = range_c(0),
-          .change_c = means_c.back() - *(means_c.end() - 1 - span_s),
+          .change_c = change_c(span_s),
           .held_s = std::max(0, within - 1),
           .swing_c = adjusted.swing_c,
-          .burst_c = means_c.back() + adjusted.burst_rise_c};
+          .burst_c = means_c.back() + adjusted.burst_rise_c,
+          .bears_out = within == spans || within > rules.temperature_hold_s};
 }
 
 AdjustedReading worse_of(const AdjustedReading& a, const AdjustedReading& b) {
@@ -46,7 +55,8 @@ AdjustedReading worse_of(const AdjustedReading& a, const AdjustedReading& b) {
           .change_c = std::abs(a.change_c) > std::abs(b.change_c) ? a.change_c : b.change_c,
           .held_s = std::min(a.held_s, b.held_s),
           .swing_c = std::max(a.swing_c, b.swing_c),
-          .burst_c = std::max(a.burst_c, b.burst_c)};
+          .burst_c = std::max(a.burst_c, b.burst_c),
+          .bears_out = a.bears_out && b.bears_out};
 }
 
 }  // namespace

@@ -14,11 +14,12 @@ std::optional<double> filling_s(const LevelData& data, double seconds);
 
 /// The settle rule on load-adjusted temperatures, for the worst of a level's dies.
 struct AdjustedReading {
-  double range_c = 0;   ///< of the smoothed readings, over the trailing span
-  double change_c = 0;  ///< from the start of that span to its end
-  int held_s = 0;       ///< for how long the range has been within the limit
-  double swing_c = 0;   ///< the deviation of what the load explains
-  double burst_c = 0;   ///< where a minute at the highest power seen would take the die
+  double range_c = 0;      ///< of the smoothed readings, over the trailing span
+  double change_c = 0;     ///< from the start of that span to its end
+  int held_s = 0;          ///< for how long the range has been within the limit
+  double swing_c = 0;      ///< the deviation of what the load explains
+  double burst_c = 0;      ///< where a minute at the highest power seen would take the die
+  bool bears_out = false;  ///< whether these readings pass the published hold too, as far back as they go
 
   /// Whether the load alone moves the die by as much as the published rule allows.
   [[nodiscard]] bool lumpy() const { return swing_c >= 1; }

@@ -99,7 +99,8 @@ class Signals {
   [[nodiscard]] bool settled_as_read(int second) const {
     if (!temperature_.settled(second)) return false;
     const std::optional<AdjustedReading> adjusted = adjusted_at(second);
-    return !adjusted || std::abs(adjusted->change_c) <= rules_.temperature_range_c;
+    if (!adjusted) return true;
+    return adjusted->lumpy() ? adjusted->bears_out : std::abs(adjusted->change_c) <= rules_.temperature_range_c;
   }
 
   [[nodiscard]] std::string adjusted_detail(const AdjustedReading& adjusted) const {

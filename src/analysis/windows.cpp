@@ -110,6 +110,12 @@ void judge_completeness(LevelResult& result, const LevelData& data, bool chosen)
                    "Send more requests, or shorten --warmup and --ramp.");
   } else if (!data.level.windows.empty() && data.level.windows.back().to_s > result.measured().to_s) {
     result.require("complete", false, formatted("the recording ends {:.4g} s into the windows", measured_s), resume);
+  } else if (level.ending == Ending::ceiling && level.traffic.rate && judge_queue(data, result.measured()).growing) {
+    result.require(
+        "complete", true,
+        formatted("ended after {:.4g} s, since no time would bring an overloaded level to its precision", measured_s),
+        "");
+    result.warn("precision_not_reached", result.conditions.back().detail);
   } else {
     result.require("complete", true, ending_detail(level, measured_s), "");
     if (level.ending == Ending::ceiling) result.warn("precision_not_reached", result.conditions.back().detail);

@@ -125,7 +125,8 @@ double LevelRunner::take_baseline() {
 void LevelRunner::warm_up(const WarmupSpec& plan) {
   if (plan.fixed_s) {
     const double seconds = plan.seconds_for(level_->arm);
-    if (seconds > 0) wait({.phase = Phase::warmup, .detail = "fixed"}, level_->start_s + seconds);
+    if (seconds > 0)
+      wait({.phase = Phase::warmup, .detail = plan.projected ? "quick" : "fixed"}, level_->start_s + seconds);
     level_->warmup = Warmup{seconds > 0 ? WarmupOutcome::fixed : WarmupOutcome::none, seconds};
     if (plan.projected) level_->warmup->outcome = WarmupOutcome::projected;
     return;
