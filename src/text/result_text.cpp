@@ -117,7 +117,8 @@ std::string table_caveats(const std::vector<LevelResult>& levels) {
 
 std::string protocol_line(const LevelResult& level) {
   Facts facts("Protocol");
-  for (const char* name : {"warmed_up", "projection_possible", "complete"}) {
+  for (const std::string_view name : {"warmed_up", "projection_possible", "complete"}) {
+    if (name == "projection_possible" && !analysis::is_projected(level.level)) continue;
     const auto condition = std::ranges::find(level.conditions, name, &Condition::name);
     if (condition != level.conditions.end() && condition->met) facts.add(condition->detail);
   }

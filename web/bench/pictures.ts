@@ -12,7 +12,7 @@ test("the page", async ({ page, open }) => {
 });
 
 test("a report", async ({ page, tokwatt }) => {
-  tokwatt.run(["report", join(root, "examples/runs/h100-7b-10rps"), "--out", "report.html"]);
+  tokwatt.run(["report", join(root, "examples/runs/h100-vllm-7b"), "--out", "report.html"]);
   await page.setViewportSize({ width: 1160, height: 1104 });
   await page.goto(tokwatt.url("report.html"));
   await page.locator("canvas").first().waitFor();

@@ -1,0 +1,40 @@
+"""The recordings of vLLM on an H100 keep showing what docs/real-vllm.md says of them."""
+
+import pytest
+from conftest import ROOT
+
+RUN = ROOT / "examples" / "runs" / "h100-vllm-7b"
+PROBE = ROOT / "examples" / "runs" / "h100-vllm-7b-probe"
+
+
+@pytest.mark.parametrize("run", [RUN, PROBE], ids=["rates", "probe"])
+def test_a_healthy_server_is_valid_with_its_own_counters_judged(tokwatt, run):
+    for level in tokwatt.json("analyze", run)["levels"]:
+        judged = {condition["name"] for condition in level["conditions"]}
+        assert {"no_other_client", "no_stall", "token_counts_agree", "readings_plausible"} <= judged
+
+
+def test_one_minute_projects_the_whole_level(tokwatt):
+    whole, quick = (tokwatt.json("analyze", RUN, *flags)["levels"] for flags in ([], ["--quick"]))
+    for full, first, tolerance in zip(whole, quick, (0.04, 0.02), strict=True):
+        assert (full["warmup"]["outcome"], first["warmup"]["outcome"]) == ("converged", "projected")
+        truth, projected = (level["energy"]["j_per_token_at_rate"] for level in (full, first))
+        assert projected["value"] == pytest.approx(truth["value"], rel=tolerance)
+        assert projected["low"] <= truth["value"] <= projected["high"]
+
+
+def test_only_a_quick_level_speaks_of_projection(tokwatt):
+    assert "projected" not in tokwatt.run("analyze", RUN).stdout.lower()
+    assert "PROJECTED" in tokwatt.run("analyze", RUN, "--quick").stdout
+
+
+def test_a_probe_predicts_two_other_rates(tokwatt):
+    tokwatt.run("calibrate", PROBE, "--out", "h100.json")
+    levels = tokwatt.json("analyze", RUN, "--constants", "h100.json")["prediction"]["levels"]
+    errors = [level[figure]["error"] for level in levels for figure in ("tpot_ms", "power_w", "j_per_token")]
+    assert errors == pytest.approx([0] * 6, abs=0.04)
+
+
+def test_the_table_of_its_levels_can_be_scored(tokwatt):
+    points = tokwatt.json("calibrate", ROOT / "data" / "calibration" / "vllm-h100-served.csv", "--score")["points"]
+    assert sum(point["quantity"] == "tpot_ms" for point in points) == 27
