@@ -1,5 +1,6 @@
 #include <random>
 
+#include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "cli/commands.hpp"
@@ -16,7 +17,25 @@ struct SimulateOptions {
   int port = 8000;
   std::optional<double> duration_s;
   bool json = false;
+  simulator::EngineSpec engine;
+  std::optional<int> max_model_len;
+  bool no_prefix_caching = false;
+  bool no_cached_tokens = false;
 };
+
+simulator::EngineSpec engine_of(const SimulateOptions& options) {
+  simulator::EngineSpec engine = options.engine;
+  engine.prefix_caching = !options.no_prefix_caching;
+  engine.reports_cached_tokens = !options.no_cached_tokens;
+  engine.max_model_len = options.max_model_len.value_or(engine.max_model_len);
+  if (options.max_model_len > engine.context_tokens()) {
+    throw InputError(
+        formatted("a KV cache of {} tokens cannot hold one request of --max-model-len {}. Lower that, or raise "
+                  "--num-gpu-blocks-override.",
+                  engine.context_tokens(), engine.max_model_len));
+  }
+  return engine;
+}
 
 /// As dcgm-exporter would give it.
 std::string gpu_metrics(const Sample& sample) {
@@ -38,7 +57,7 @@ Exit simulate(const SimulateOptions& options) {
     for (const Sample& sample : gpu.take_samples(clock.now_s())) latest = sample;
   };
   std::optional<net::HttpServer> http;
-  simulator::ApiServer api({}, gpu, clock,
+  simulator::ApiServer api(engine_of(options), gpu, clock,
                            [&](double time_s, std::function<void()> action) { http->at(time_s, std::move(action)); });
   http.emplace(options.port, clock, [&](const net::HttpRequest& request, const auto& response) {
     if (request.target != gpu_metrics_route) return api.handle(request, response);
@@ -74,6 +93,13 @@ void add_simulate_command(Command& root) {
       .option("--port", options->port, {0, 65535}, "The port on 127.0.0.1; 0 takes a free one")
       .option("--duration", options->duration_s, {0, 1e9}, "Stop after this many seconds")
       .flag("--json", options->json, "Print its address as JSON")
+      .group("As in vllm serve")
+      .option("--max-model-len", options->max_model_len, {16, 1e7},
+              "The longest prompt and answer (32768, or the KV cache if that is smaller)")
+      .option("--num-gpu-blocks-override", options->engine.kv_blocks, {1, 1e7}, "The KV cache, in blocks of 16 tokens")
+      .flag("--no-enable-prefix-caching", options->no_prefix_caching, "Compute every prompt whole")
+      .flag("--no-enable-prompt-tokens-details", options->no_cached_tokens,
+            "Leave cached tokens out of usage, so that only /metrics tells of them")
       .action([options] { return simulate(*options); });
 }
 

@@ -21,7 +21,8 @@ std::vector<Field> field_table() {
   // Flags, member, help, range, default, place in the recorded method, traits.
   group("Options", {
     {"--demo", &P::demo, "Measure a simulated server and GPU, in virtual time", {}, "false", "", site | whole_study},
-    {"--demo-gpu", &P::demo_gpu, "How the simulated GPU behaves", {}, "normal", "", site, {"normal", "capped", "hot", "drifting"}}});
+    {"--demo-gpu", &P::demo_gpu, "How the simulated GPU behaves", {}, "normal", "", site, {"normal", "capped", "hot", "drifting"}},
+    {"--demo-kv-tokens", &P::demo_kv_tokens, "The simulated server's KV cache, which is also its prefix cache (960000)", {16, 1e8}, "", "", site}});
   group("Server", {
     {"--url,--base-url", &P::url, "The server, with or without /v1. A key comes from OPENAI_API_KEY", {}, "", "", site},
     {"--model", &P::model, "The model to ask for (default: the server's only one)"},

@@ -19,7 +19,7 @@ struct RunPatch {
 
   Switch demo;
   Text demo_gpu, url, host, route, model, served_model_name, api, extra_body;
-  Whole port, threads;
+  Whole port, threads, demo_kv_tokens;
   List headers, sensors, gpus;
   Number stall_timeout_s, ready_timeout_s;
   Switch running_usage, max_completion_tokens;

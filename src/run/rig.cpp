@@ -24,6 +24,12 @@ simulator::GpuSpec demo_gpu(const std::optional<std::string>& behaviour) {
   return {};
 }
 
+simulator::EngineSpec demo_engine(const Site& site) {
+  simulator::EngineSpec engine;
+  if (site.demo_kv_tokens) engine.kv_blocks = simulator::blocks_for(*site.demo_kv_tokens);
+  return engine;
+}
+
 /// Chained, so that a large file is never copied whole.
 std::string hash_of_requests(const workload::Spec& spec) {
   std::string hash;
@@ -43,6 +49,7 @@ class DemoRig final : public Rig {
  public:
   DemoRig(const RunSpec& spec, std::uint64_t seed, int segment)
       : Rig(spec, seed),
+        engine_(demo_engine(spec.site)),
         gpu_(demo_gpu(spec.site.demo_gpu)),
         sensor_seed_(stats::mix_seed(~seed, segment)),
         sensed_(spec.site.sensors.sensors.empty()) {
@@ -61,11 +68,12 @@ class DemoRig final : public Rig {
 
  private:
   [[nodiscard]] std::unique_ptr<simulator::World> make_world(double now_s) const {
-    auto world = std::make_unique<simulator::World>(simulator::EngineSpec(), gpu_, sensor_seed_, now_s);
+    auto world = std::make_unique<simulator::World>(engine_, gpu_, sensor_seed_, now_s);
     if (!sensed_) world->remove_sensor();
     return world;
   }
 
+  simulator::EngineSpec engine_;
   simulator::GpuSpec gpu_;
   std::uint64_t sensor_seed_;
   bool sensed_;

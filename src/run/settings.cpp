@@ -92,6 +92,7 @@ Json method_document(const RunPatch& patch, const RunSpec& spec) {
         {"first_rate", search->first_rate}, {"window_s", search->window_s}, {"sweep_levels", search->sweep_levels}};
   }
   if (spec.site.demo) method["demo_gpu"] = patch.demo_gpu;
+  if (patch.demo_kv_tokens) method["demo_kv_tokens"] = patch.demo_kv_tokens;
   method["load"] = {{"model", patch.served_model_name ? patch.served_model_name : patch.model},
                     {"api", api_name(spec.work.workload.api)},
                     {"extra_body", shown_extra_body(patch)},

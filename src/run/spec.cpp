@@ -18,7 +18,8 @@ Site site_from(const RunPatch& asked, const RunPatch& patch) {
           .endpoint = endpoint_from(patch),
           .sensors = {listed(patch.sensors), comma_separated(listed(patch.gpus))},
           .threads = *patch.threads,
-          .ready_timeout_s = *patch.ready_timeout_s};
+          .ready_timeout_s = *patch.ready_timeout_s,
+          .demo_kv_tokens = patch.demo_kv_tokens};
 }
 
 Method method_from(const RunPatch& patch) {
@@ -58,6 +59,7 @@ void check_site(const Site& site) {
     if (!site.endpoint)
       throw InputError("no server is named. Pass --url http://HOST:PORT, or --demo for a simulated one.");
     if (site.demo_gpu) throw InputError("--demo-gpu needs --demo.");
+    if (site.demo_kv_tokens) throw InputError("--demo-kv-tokens needs --demo.");
     return;
   }
   if (site.endpoint) throw InputError("--demo has its own simulated server, so it takes no --url.");

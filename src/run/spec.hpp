@@ -20,6 +20,7 @@ struct Site {
   sensors::SensorChoice sensors;
   int threads = 1;
   double ready_timeout_s = 0;
+  std::optional<int> demo_kv_tokens;
 };
 
 /// How each level is measured and judged.

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
-#include <map>
 #include <vector>
 
+#include "simulator/block_pool.hpp"
 #include "simulator/gpu.hpp"
 
 namespace tokwatt::simulator {
@@ -20,29 +21,51 @@ struct EngineSpec {
   int max_model_len = 32768;
   int tokens_per_word = 1;     ///< of a prompt; more saves a test the time to write and read long ones
   bool counts_at_end = false;  ///< its /metrics count a request when it ends, as SGLang's do, and not as it goes
+  int kv_blocks = 60'000;      ///< 51 GiB at 56 KiB a token: what an 80 GB card has left beside such a model
+  bool prefix_caching = true;
+  bool reports_cached_tokens = true;   ///< in each answer's usage; the counters of /metrics tell in any case
+  Work per_image_token{10e-6, 0.006};  ///< the vision encoder's, on top of the token's prefill
+
+  /// The longest request, which the pool must hold too.
+  [[nodiscard]] int context_tokens() const { return std::min(max_model_len, kv_blocks * block_tokens); }
 };
 
 struct Job {
   std::uint64_t id = 0;
   int input_tokens = 0;
-  int output_tokens = 0;
+  int output_tokens = 0;  ///< none for an embedding, which ends with its prefill
+  int cached_tokens = 0;  ///< of its input, as the engine found them
+};
+
+struct ImageSpan {
+  int tokens = 0;
+  int end_token = 0;  ///< the place in the prompt of the first token after it
+};
+
+/// What a job's tokens are, as far as that changes its cost.
+struct Content {
+  std::vector<BlockHash> hashes;  ///< of its whole blocks, prompt and answer
+  std::vector<ImageSpan> images;
 };
 
 /// Every running job gets one token when a step ends, those in `started` their first and those in `finished` their
-/// last.
+/// last. The `preempted` lost their blocks before it began, and get none until a step in which they are `resumed`.
 struct Step {
   double end_s = 0;
   int tokens = 0;
   std::vector<Job> started;
   std::vector<Job> finished;
+  std::vector<Job> preempted;
+  std::vector<Job> resumed;
 };
 
-/// Continuous batching with chunked prefill. A step costs the same to simulate however large the batch.
+/// Continuous batching with chunked prefill, over a pool of KV blocks that is also a prefix cache.
 class Engine {
  public:
-  Engine(const EngineSpec& spec, Gpu& gpu) : spec_(spec), gpu_(&gpu) {}
+  Engine(const EngineSpec& spec, Gpu& gpu) : spec_(spec), gpu_(&gpu), pool_(spec.kv_blocks) {}
 
-  void submit(const Job& job) { waiting_.push_back(job); }
+  /// The pool must be able to hold the job by itself.
+  void submit(const Job& job, Content content = {});
   void cancel(std::uint64_t job_id);
   /// Runs one step from the GPU's present time. The result holds until the next call.
   const Step& step();
@@ -50,19 +73,39 @@ class Engine {
   [[nodiscard]] bool idle() const { return running_.empty() && waiting_.empty(); }
   [[nodiscard]] std::size_t running() const { return running_.size(); }
   [[nodiscard]] std::size_t waiting() const { return waiting_.size(); }
+  [[nodiscard]] double kv_usage() const { return pool_.usage(); }
   [[nodiscard]] const EngineSpec& spec() const { return spec_; }
 
  private:
-  /// Returns how many prompt tokens this step takes.
-  int admit();
+  struct Sequence {
+    Job job;
+    bool admitted_before = false;
+    int generated = 0;
+    int computed = 0;  ///< the tokens whose keys and values are in its blocks
+    Lease lease;
+    std::vector<ImageSpan> images;
+
+    [[nodiscard]] int tokens() const { return job.input_tokens + generated; }
+  };
+
+  struct Prefill {
+    int tokens = 0;
+    int image_tokens = 0;
+  };
+
+  /// Gives each running job room for one more token, and returns the sum of their contexts.
+  std::int64_t extend_running();
+  /// Takes the blocks of the job that came last, which will compute again what it does not then find cached.
+  void preempt_newest();
+  Prefill admit();
+  void release(Sequence& sequence);
 
   EngineSpec spec_;
   Gpu* gpu_;
-  std::deque<Job> waiting_;
-  int prefilled_tokens_ = 0;                  ///< of the first waiting job
-  std::multimap<std::int64_t, Job> running_;  ///< by the step that ends them
-  std::int64_t context_tokens_ = 0;
-  std::int64_t steps_ = 0;
+  BlockPool pool_;
+  bool pool_full_ = false;         ///< for the first waiting job, until blocks are freed
+  std::deque<Sequence> waiting_;   ///< only the first can hold blocks, while its prefill lasts
+  std::vector<Sequence> running_;  ///< in the order of their admission
   Step step_;
 };
 
