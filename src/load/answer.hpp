@@ -40,6 +40,10 @@ class Answer {
   [[nodiscard]] bool counted_each_chunk() const { return counted_each_chunk_; }
   [[nodiscard]] Certainty certainty() const { return certainty_; }
 
+  /// For an answer that its conversation's next turn sends back.
+  void keep_text() { reader_.keep_text(); }
+  [[nodiscard]] std::string_view text() const { return reader_.kept_text(); }
+
   /// The `error` in it is the server's own text, with nothing blanked out.
   Request& request() { return request_; }
   /// Completes the record; an answer that is not over stays unfinished.

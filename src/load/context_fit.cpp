@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/format.hpp"
+#include "workload/conversations.hpp"
 
 namespace tokwatt::load {
 namespace {
@@ -55,13 +56,28 @@ void leave_out_too_long(std::vector<Item>& items, int room, int max_model_len, T
                  left_out, all, max_model_len)});
 }
 
+/// A few conversations may outgrow the context and end early. If most do, the load is not the one that was asked for.
+void check_conversations_fit(const workload::Spec& spec, int max_model_len, std::vector<Warning>& warnings) {
+  const std::optional<workload::ConversationMeans> means = workload::conversation_means(spec, {});
+  if (!means || means->outgrown_share == 0) return;
+  const std::string outgrowing = formatted(
+      "{:.3g} % of the conversations would grow too long for the model's context length of {} tokens, which leaves "
+      "{:.3g} of their {:.3g} turns",
+      100 * means->outgrown_share, max_model_len, means->turns, spec.turns.mean());
+  if (means->outgrown_share > 0.5)
+    throw InputError(outgrowing + ". Lower --turns, --context-len, --input-len or --output-len.");
+  warnings.push_back({"conversations_outgrow_context", outgrowing + ". Each ends at its last turn that fits."});
+}
+
 }  // namespace
 
 void fit_to_context(Workload& workload, std::optional<int> max_model_len, double bytes_per_token,
                     std::vector<Warning>& warnings) {
   size_conversations(workload.spec.dataset, bytes_per_token, warnings);
   if (!max_model_len) return;
-  const int room = *max_model_len - workload.spec.prefix_tokens;
+  workload.spec.max_tokens = max_model_len;
+  const int leading_tokens = workload.spec.prefix_tokens + (workload.spec.context ? workload.spec.context->high() : 0);
+  const int room = *max_model_len - leading_tokens;
   if (!workload.spec.trace.empty()) {
     const auto tokens = [](const workload::TraceEntry& entry) { return entry.input_tokens + entry.output_tokens; };
     leave_out_too_long(workload.spec.trace, room, *max_model_len, tokens, warnings);
@@ -74,9 +90,11 @@ void fit_to_context(Workload& workload, std::optional<int> max_model_len, double
   } else if (workload.spec.input.high() + workload.spec.output.high() > room) {
     throw InputError(formatted(
         "a prompt of {} tokens with an answer of {} is too long for the model's context length of {} tokens. Lower "
-        "--input-len or --output-len, or a distribution's MAX.",
-        workload.spec.input.high() + workload.spec.prefix_tokens, workload.spec.output.high(), *max_model_len));
+        "{}--input-len or --output-len, or a distribution's MAX.",
+        workload.spec.input.high() + leading_tokens, workload.spec.output.high(), *max_model_len,
+        workload.spec.context ? "--context-len, " : ""));
   }
+  check_conversations_fit(workload.spec, *max_model_len, warnings);
 }
 
 }  // namespace tokwatt::load

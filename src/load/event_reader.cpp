@@ -53,6 +53,8 @@ class ChoiceReader {
  public:
   explicit ChoiceReader(StreamEvent& event) : event_(&event) {}
 
+  std::string answer;  ///< what of its text is no reasoning
+
   /// Returns some text of it, if it has any.
   std::string_view read(const json::value& choice) {
     take(choice, false);
@@ -63,6 +65,7 @@ class ChoiceReader {
   /// Text, a list of parts, or an object that holds either.
   void take(const json::value& value, bool is_reasoning) {
     if (!text_of(&value).empty()) {
+      if (!is_reasoning && answer != text_of(&value)) answer += text_of(&value);
       text_ = text_of(&value);
       mark(is_reasoning);
     } else if (value.is_array()) {
@@ -153,7 +156,13 @@ bool is_plain_string(std::string_view inside) {
 }  // namespace
 
 std::optional<StreamEvent> EventReader::read(std::string_view json) {
-  return repeats_remembered(json) ? remembered_event_ : parse(json);
+  if (!repeats_remembered(json)) return parse(json);
+  if (kept_text_ && remembered_event_.answer) {
+    const std::string_view text = json.substr(text_at_, json.size() - remembered_.size());
+    if (text.find('\\') != std::string_view::npos) return parse(json);
+    *kept_text_ += text;
+  }
+  return remembered_event_;
 }
 
 bool EventReader::repeats_remembered(std::string_view json) const {
@@ -173,11 +182,14 @@ std::optional<StreamEvent> EventReader::parse(std::string_view json) {
   }
   StreamEvent event;
   std::string_view text;
+  std::string answer;
   event.usage = usage_in(&root);
   if (!event.usage) event.usage = usage_in(field(&root, "x_groq"));
   if (const json::value* choices = field(&root, "choices"); choices != nullptr && choices->is_array()) {
     for (const json::value& choice : choices->get_array()) {
-      text = ChoiceReader(event).read(choice);
+      ChoiceReader reader(event);
+      text = reader.read(choice);
+      answer += reader.answer;
       if (!event.usage) event.usage = usage_in(&choice);
       const std::string_view reason = text_of(field(&choice, "finish_reason"));
       if (reason == "abort" || reason == "error") {
@@ -187,7 +199,9 @@ std::optional<StreamEvent> EventReader::parse(std::string_view json) {
       (reason.empty() ? event.open_choice : event.finished) = true;
     }
   }
-  if (!text.empty() && !event.finished && (!event.usage || event.usage->output_tokens() == 0))
+  if (kept_text_) *kept_text_ += answer;
+  const bool one_text = !event.answer || answer == text;
+  if (!text.empty() && one_text && !event.finished && (!event.usage || event.usage->output_tokens() == 0))
     remember(json, text, event);
   return event;
 }

@@ -24,6 +24,9 @@ class EventReader {
  public:
   /// Nothing if the event is an error or is not JSON; `fault` then says which.
   std::optional<StreamEvent> read(std::string_view json);
+  /// From now on, gathers the answer's text. Reasoning is left out, as chat clients leave it out of the next turn.
+  void keep_text() { kept_text_.emplace(); }
+  [[nodiscard]] std::string_view kept_text() const { return kept_text_ ? *kept_text_ : std::string_view(); }
   /// In the server's own words, which may hold anything.
   [[nodiscard]] const std::string& fault() const { return fault_; }
 
@@ -37,6 +40,7 @@ class EventReader {
   std::size_t text_at_ = 0;
   StreamEvent remembered_event_;
   std::string fault_;
+  std::optional<std::string> kept_text_;
 };
 
 /// The message in an error body, in any of the servers' forms; or else the body itself.

@@ -20,12 +20,17 @@ constexpr double longest_outage_s = 30;
 constexpr int fewest_outage_failures = 3;
 constexpr int sends_between_reads = 32;
 
-Request record_of(const workload::PlannedRequest& planned) {
-  return {.id = planned.id,
+Request record_of(const workload::PlannedRequest& planned, const workload::Spec& spec) {
+  Request request{.id = planned.id,
           .level = planned.level,
           .due_s = planned.due_s,
           .asked_input_tokens = planned.input_tokens,
           .asked_output_tokens = planned.output_tokens};
+  if (planned.turns == 1 && spec.turns.high() == 1) return request;
+  request.conversation = static_cast<int>(planned.conversation);
+  request.turn = planned.turn + 1;
+  request.turns = planned.turns;
+  return request;
 }
 
 }  // namespace
@@ -64,6 +69,8 @@ class Generator::Flight final : public net::ResponseHandler {
   }
 
   Answer answer;
+  workload::PlannedRequest planned;
+  History history;  ///< kept only if another turn follows
   bool unhurried = false;
   net::ExchangeId exchange = 0;
   std::list<Flight>::iterator place;
@@ -100,6 +107,7 @@ Traffic Generator::start(const workload::LevelLoad& order) {
   level_ = order.level;
   outage_.reset();
   ends_surprise_ = false;
+  thinkers_.clear();
   schedule_.emplace(workload_->spec, order, share_);
   next_ = schedule_->next();
   if (schedule_->closed_loop()) {
@@ -112,20 +120,28 @@ Traffic Generator::start(const workload::LevelLoad& order) {
   return traffic;
 }
 
-void Generator::stop() { running_.reset(); }
+void Generator::stop() {
+  running_.reset();
+  thinkers_.clear();
+  send_waiting();
+}
 
 void Generator::abandon() {
   waiting_.clear();
   while (!flights_.empty()) {
     Answer& answer = flights_.front().answer;
     if (answer.said_done()) answer.end(transport_->now_s());
+    answer.close();
     record(flights_.front());
   }
 }
 
 std::int64_t Generator::open_requests() { return static_cast<std::int64_t>(flights_.size() + waiting_.size()); }
 
-bool Generator::exhausted() { return schedule_ && !next_; }
+bool Generator::exhausted() { 
+  const auto goes_on = [](const Flight& flight) { return flight.planned.turn + 1 < flight.planned.turns; };
+  return schedule_ && !next_ && waiting_.empty() && thinkers_.empty() && std::ranges::none_of(flights_, goes_on);
+}
 
 void Generator::collect(Batch& batch) {
   std::move(requests_.begin(), requests_.end(), std::back_inserter(batch.requests));
@@ -145,11 +161,11 @@ void Generator::while_running(double time_s, std::function<void()> action) {
 void Generator::admit_arrivals() {
   int admitted = 0;
   do {
-    if (schedule_->slots() && open_requests() >= *schedule_->slots()) {
-      requests_.push_back(record_of(*next_));
+    if (!waiting_.empty() || !has_free_slot()) {
+      requests_.push_back(record_of(*next_, workload_->spec));
       waiting_.push_back(*next_);
     } else {
-      send(*next_);
+      begin(*next_);
     }
     next_ = schedule_->next();
   } while (next_ && next_->due_s <= transport_->now_s() && ++admitted < sends_between_reads);
@@ -158,32 +174,73 @@ void Generator::admit_arrivals() {
 
 void Generator::fill_slot(double time_s) {
   if (!next_) return;
-  next_->due_s = time_s;
-  send(*next_);
+  next_->due_s = time_s + next_->think_s;
+  if (next_->think_s > 0) {
+    think({*next_});
+  } else {
+    begin(*next_);
+  }
   next_ = schedule_->next();
 }
 
-void Generator::send(const workload::PlannedRequest& planned) {
-  net::HttpRequest http = writer_.write(prompt_text(*workload_, planned), planned.output_tokens, planned.prompt);
-  Request& request = requests_.emplace_back(record_of(planned));
+bool Generator::has_free_slot() const {
+  return !schedule_->slots() || std::ssize(flights_) + std::ssize(thinkers_) < *schedule_->slots();
+}
+
+void Generator::begin(const workload::PlannedRequest& planned) {
+  send(planned, writer_.begin(prompt_text(*workload_, planned), planned.prompt));
+}
+
+void Generator::send(const workload::PlannedRequest& planned, History history) {
+  net::HttpRequest http = writer_.write(history, planned.output_tokens);
+  Request& request = requests_.emplace_back(record_of(planned, workload_->spec));
   request.sent_s = std::max(transport_->now_s(), planned.due_s);
   Flight& flight = flights_.emplace_back(*this, request);
   flight.place = std::prev(flights_.end());
   flight.level_running = running_;
+  flight.planned = planned;
+  if (planned.turn + 1 < planned.turns) {
+    flight.history = std::move(history);
+    flight.answer.keep_text();
+  }
   flight.exchange = transport_->send(std::move(http), flight);
   if (!watching_) watch();
 }
 
 void Generator::send_waiting() {
-  if (waiting_.empty()) return;
-  send(waiting_.front());
-  waiting_.pop_front();
+  for (; !waiting_.empty() && has_free_slot(); waiting_.pop_front()) begin(waiting_.front());
+}
+
+std::optional<Generator::Thinker> Generator::next_turn(Flight& flight, double time_s) const {
+  Request& request = flight.answer.request();
+  if (request.outcome != Outcome::ok || flight.planned.turn + 1 >= flight.planned.turns) return std::nullopt;
+  // The server's own counts, where it gives them, say how much of the context is left.
+  workload::PlannedRequest served = flight.planned;
+  if (request.input_tokens) served.input_tokens = *request.input_tokens;
+  served.output_tokens = output_tokens(request);
+  std::optional<workload::PlannedRequest> next = schedule_->following(served);
+  request.outgrown = !next;
+  if (!next || flight.level_running.expired()) return std::nullopt;
+  next->due_s = std::max(next->due_s, time_s + next->think_s);
+  writer_.add_turn(flight.history, flight.answer.text(), prompt_text(*workload_, *next));
+  return Thinker{*next, std::move(flight.history)};
+}
+
+void Generator::think(Thinker thinker) {
+  const auto place = thinkers_.insert(thinkers_.end(), std::move(thinker));
+  while_running(place->next.due_s, [this, place] {
+    Thinker woken = std::move(*place);
+    thinkers_.erase(place);
+    woken.next.turn == 0 ? begin(woken.next) : send(woken.next, std::move(woken.history));
+  });
 }
 
 void Generator::land(Flight& flight, double time_s) {
-  const bool frees_slot = !flight.level_running.expired() && schedule_->closed_loop();
+  flight.answer.close();
+  std::optional<Thinker> thinker = next_turn(flight, time_s);
+  const bool frees_slot = !thinker && !flight.level_running.expired() && schedule_->closed_loop();
   // Where an answer's end lets the next request go, reading it late would add to that request's latency.
-  if (flight.unhurried && schedule_->slots()) ends_surprise_ = true;
+  if (flight.unhurried && (thinker || schedule_->slots())) ends_surprise_ = true;
   record(flight);
   const Request& request = requests_.back();
   const bool failed = request.outcome == Outcome::failed;
@@ -194,6 +251,7 @@ void Generator::land(Flight& flight, double time_s) {
   } else {
     outage_.reset();
   }
+  if (thinker) think(std::move(*thinker));
   send_waiting();
   if (frees_slot && !failed) fill_slot(time_s);
   if (frees_slot && failed) {
@@ -204,7 +262,6 @@ void Generator::land(Flight& flight, double time_s) {
 
 void Generator::record(Flight& flight) {
   transport_->cancel(flight.exchange);
-  flight.answer.close();
   Request& request = requests_.emplace_back(std::move(flight.answer.request()));
   if (!request.error.empty()) request.error = endpoint_.quoted(request.error);
   last_token_s_ = std::max(last_token_s_, request.last_token_s.value_or(last_token_s_));
@@ -252,6 +309,7 @@ void Generator::watch() {
 }
 
 void Generator::give_up(const std::string& code, const std::string& message) {
+  waiting_.clear();
   stop();
   abandon();
   events_.push_back({transport_->now_s(), level_, code, message, true});

@@ -37,11 +37,22 @@ class Generator final : public Load {
     std::string last_error;
   };
 
+  /// A conversation between an answer and its next turn.
+  struct Thinker {
+    workload::PlannedRequest next;
+    History history;
+  };
+
   /// Runs `action` then, unless the level has stopped.
   void while_running(double time_s, std::function<void()> action);
   void admit_arrivals();
   void fill_slot(double time_s);
-  void send(const workload::PlannedRequest& planned);
+  void begin(const workload::PlannedRequest& planned);
+  void send(const workload::PlannedRequest& planned, History history);
+  [[nodiscard]] bool has_free_slot() const;
+  /// Nothing if the conversation ends with this answer.
+  [[nodiscard]] std::optional<Thinker> next_turn(Flight& flight, double time_s) const;
+  void think(Thinker thinker);
   void send_waiting();
   void land(Flight& flight, double time_s);
   void record(Flight& flight);
@@ -62,6 +73,7 @@ class Generator final : public Load {
   std::optional<workload::PlannedRequest> next_;
   std::deque<workload::PlannedRequest> waiting_;  ///< due, but held back by the cap on concurrency
   std::list<Flight> flights_;
+  std::list<Thinker> thinkers_;
   bool watching_ = false;
   bool ends_surprise_ = false;  ///< then every chunk of the level is read at once
   double last_token_s_ = 0;

@@ -46,6 +46,7 @@ class Prober {
 
   ServerInfo run() {
     const Count shortest = find_scale();
+    find_turn_tokens();
     fit_to_context(*workload_, facts_.max_model_len, dataset_bytes_per_token(), info_.warnings);
     if (workload_->spec.dataset.empty()) try_full_length(shortest);
     if (!model_is_listed()) {
@@ -71,12 +72,14 @@ class Prober {
   }
 
   /// The prompt's tokens by the server's usage. `tokens` is what the text is thought to hold.
-  std::optional<int> try_prompt(const std::string& text, int tokens) {
+  std::optional<int> try_prompt(const std::string& text, int tokens) { return try_history(writer_.begin(text), tokens); }
+
+  std::optional<int> try_history(const History& history, int tokens) {
     const int max_tokens = std::min(trial_output_tokens, workload_->spec.output.high());
     const double patience_s =
         workload_->stall_timeout_s.value_or(first_token_patience_s + slowest_prefill_s_per_token * tokens);
     for (int tried = 1;; ++tried) {
-      const TestRequest trial = send_test_request(*transport_, writer_.write(text, max_tokens), max_tokens, patience_s);
+      const TestRequest trial = send_test_request(*transport_, writer_.write(history, max_tokens), max_tokens, patience_s);
       info_.trial_output_tokens += trial.request.output_tokens.value_or(*trial.request.chunks);
       if (trial.fault == Answer::Fault::none) {
         served_ = true;
@@ -168,6 +171,16 @@ class Prober {
     return {};
   }
 
+  void find_turn_tokens() {
+    if (workload_->api != Api::chat || workload_->spec.turns.high() == 1 || info_.prompts_sized_by != "usage") return;
+    const std::string text = trial_text(*workload_, trials_++, short_trial_tokens);
+    History history = writer_.begin(text);
+    writer_.add_turn(history, " good", " more");
+    PromptScale& scale = workload_->scale;
+    if (const std::optional<int> tokens = try_history(history, second_trial_tokens))
+      scale.turn_tokens = std::max(0.0, *tokens - scale.fixed_tokens - scale.tokens_per_word * (words_in(text) + 2));
+  }
+
   /// The usual length where the context is known to hold the longest; otherwise the longest, so that the server says.
   [[nodiscard]] int full_length() const {
     double usual = workload_->spec.trace.empty() ? workload_->spec.input.mean() : 0;
@@ -175,6 +188,10 @@ class Prober {
     for (const workload::TraceEntry& entry : workload_->spec.trace) {
       usual += static_cast<double>(entry.input_tokens) / static_cast<double>(workload_->spec.trace.size());
       longest = std::max(longest, entry.input_tokens);
+    }
+    if (const std::optional<workload::Lengths>& context = workload_->spec.context) {
+      usual += context->mean();
+      longest += context->high();
     }
     return workload_->spec.prefix_tokens + (facts_.max_model_len ? static_cast<int>(std::lround(usual)) : longest);
   }

@@ -56,18 +56,28 @@ void extend(std::string& text, Key key, std::size_t bytes) {
   for (stats::Random random(key); text.size() < bytes;) text += word(random.bits());
 }
 
+/// It needs no tag, since all that comes before it is its conversation's own.
+std::string later_turn_text(Key key, int tokens, const PromptScale& scale) {
+  const std::size_t bytes = bytes_for(tokens, {scale.turn_tokens, scale.tokens_per_word}) - tag_bytes;
+  std::string text(word(key));
+  for (stats::Random random(key); text.size() < bytes;) text += word(random.bits());
+  text.resize(std::max(bytes, word_bytes));
+  return text;
+}
+
 }  // namespace
 
 std::string prompt_text(const Workload& workload, const workload::PlannedRequest& request) {
   const Key own = key_of(workload, request_stream, request.level, request.id);
-  const std::size_t bytes = bytes_for(request.input_tokens.value_or(workload.spec.prefix_tokens), workload.scale);
+  if (request.turn > 0) return later_turn_text(own, request.new_tokens, workload.scale);
+  const int prefix_tokens = workload.spec.tokens_of_prefix(request.prefix);
+  const std::size_t bytes = bytes_for(prefix_tokens + request.new_tokens, workload.scale);
   std::string text;
   text.reserve(bytes + word_bytes);
-  if (workload.spec.prefix_tokens > 0) {
-    extend(text, key_of(workload, prefix_stream, 0, request.prefix),
-           bytes_for(workload.spec.prefix_tokens, workload.scale));
-  }
+  if (prefix_tokens > 0)
+    extend(text, key_of(workload, prefix_stream, 0, request.prefix), bytes_for(prefix_tokens, workload.scale));
   if (request.prompt != nullptr) {
+    if (request.new_tokens > 0) extend(text, own, bytes);
     if (!text.empty()) text += ' ';
     if (!workload.spec.verbatim) text += tag(own) + ' ';
     return text + request.prompt->text;
@@ -76,9 +86,9 @@ std::string prompt_text(const Workload& workload, const workload::PlannedRequest
     // A trace that is gone through again must not find its blocks cached.
     const std::int64_t pass = request.id / static_cast<std::int64_t>(workload.spec.trace.size());
     const auto scope = static_cast<std::int64_t>(stats::mix_seed(request.level, pass));
-    int tokens = workload.spec.prefix_tokens;
+    int tokens = prefix_tokens;
     for (const std::int64_t block : request.entry->blocks) {
-      tokens = std::min(tokens + workload::trace_block_tokens, *request.input_tokens);
+      tokens = std::min(tokens + workload.spec.block_tokens, *request.input_tokens);
       extend(text, key_of(workload, block_stream, scope, block), bytes_for(tokens, workload.scale));
     }
   }

@@ -9,7 +9,8 @@
 // Every text here is fit to stand inside a JSON string.
 namespace tokwatt::load {
 
-/// A prompt of the planned length. It shares a start with no other, unless the workload asks for that.
+/// A prompt of the planned length, or what a later turn adds. It shares a start with no other, unless the workload asks
+/// for that.
 std::string prompt_text(const Workload& workload, const workload::PlannedRequest& request);
 
 /// A made-up prompt for the handshake, of `tokens` by the workload's present scale.

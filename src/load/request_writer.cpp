@@ -17,20 +17,33 @@ RequestWriter::RequestWriter(const Endpoint& endpoint, const Workload& workload)
   common_ = endpoint.post(route_, std::move(opening));
 }
 
-net::HttpRequest RequestWriter::write(std::string_view text, int max_tokens,
-                                      const workload::DatasetPrompt* source) const {
+History RequestWriter::begin(std::string text, const workload::DatasetPrompt* source) const {
+  if (api_ == Api::completions) return {std::move(text)};
+  History history;
+  history.json.reserve(text.size() + 64);
+  history.json.append(R"({"role":")").append(source != nullptr ? source->role : "user");
+  history.json.append(R"(","content":")").append(text).append(R"("})");
+  if (source != nullptr) history.json += source->messages;
+  return history;
+}
+
+void RequestWriter::add_turn(History& history, std::string_view answer, std::string_view text) const {
+  const std::string quoted = json_text(Json(answer), -1);
+  if (api_ == Api::completions) {
+    history.json.append(quoted, 1, quoted.size() - 2).append(text);
+    return;
+  }
+  history.json.append(R"(,{"role":"assistant","content":)").append(quoted);
+  history.json.append(R"(},{"role":"user","content":")").append(text).append(R"("})");
+}
+
+net::HttpRequest RequestWriter::write(const History& history, int max_tokens) const {
   net::HttpRequest request = common_;
   std::string& body = request.body;
-  body.reserve(body.size() + text.size() + 128);
+  body.reserve(body.size() + history.json.size() + 64);
   body += std::to_string(max_tokens);
-  if (api_ == Api::completions) {
-    body.append(R"(,"prompt":")").append(text).append(R"("})");
-    return request;
-  }
-  body.append(R"(,"messages":[{"role":")").append(source != nullptr ? source->role : "user");
-  body.append(R"(","content":")").append(text).append(R"("})");
-  if (source != nullptr) body += source->messages;
-  body += "]}";
+  const bool chat = api_ == Api::chat;
+  body.append(chat ? R"(,"messages":[)" : R"(,"prompt":")").append(history.json).append(chat ? "]}" : R"("})");
   return request;
 }
 

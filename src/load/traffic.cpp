@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "workload/schedule.hpp"
+#include "workload/conversations.hpp"
 
 namespace tokwatt::load {
 
@@ -13,12 +13,15 @@ Traffic traffic_of(const Workload& workload, const workload::LevelLoad& order) {
   if (!order.rate && !order.concurrency && workload.spec.trace.empty()) {
     throw InputError("nothing says how much load to offer. Pass --rate, --concurrency or --trace.");
   }
-  const workload::MeanLengths means = workload::mean_lengths(workload.spec, order);
-  return {.rate = order.rate,
+  const std::optional<workload::ConversationMeans> turns = workload::conversation_means(workload.spec, order);
+  const workload::MeanLengths means = turns ? turns->lengths : workload::mean_lengths(workload.spec, order);
+  Traffic traffic{.rate = order.rate,
           .concurrency = order.concurrency,
           .burstiness = order.rate && !all_at_once ? workload.spec.burstiness : std::nullopt,
           .mean_input_tokens = means.input_tokens,
           .mean_output_tokens = workload.ignore_eos ? std::optional(means.output_tokens) : std::nullopt};
+  if (turns) traffic.conversations = {turns->turns, turns->think_s, turns->build_up_turns, turns->build_up_think_s};
+  return traffic;
 }
 
 }  // namespace tokwatt::load

@@ -14,6 +14,7 @@ enum class Api { completions, chat };
 struct PromptScale {
   double fixed_tokens = 1;  ///< the tag, the start token and the chat template
   double tokens_per_word = 1;
+  double turn_tokens = 0;  ///< what the chat template puts around an answer and the message after it
 };
 
 /// A workload, and how it is put to one server.

@@ -21,6 +21,8 @@ constexpr double most_steps = 0x1p61;
 
 constexpr unsigned retried_flag = 1;
 constexpr unsigned hidden_tokens_flag = 2;
+constexpr unsigned turn_flag = 4;
+constexpr unsigned outgrown_flag = 8;
 
 constexpr double whole = 1;
 constexpr double milli = 1e3;
@@ -179,9 +181,18 @@ void layout(auto& coder, Is<Request> auto& request, std::vector<Lasts>& lasts) {
   }
   coder.choice(request.outcome, 4);
   // Format 1 has only the first flag.
-  unsigned flags = (request.retried ? retried_flag : 0) | (request.hidden_tokens ? hidden_tokens_flag : 0);
-  coder.choice(flags, 2 * hidden_tokens_flag);
-  if constexpr (requires { request.retried = true; }) request.retried = (flags & retried_flag) != 0;
+  unsigned flags = (request.retried ? retried_flag : 0) | (request.hidden_tokens ? hidden_tokens_flag : 0) |
+                   (request.turn ? turn_flag : 0) | (request.outgrown ? outgrown_flag : 0);
+  coder.choice(flags, 2 * outgrown_flag);
+  if constexpr (requires { request.retried = true; }) {
+    request.retried = (flags & retried_flag) != 0;
+    request.outgrown = (flags & outgrown_flag) != 0;
+  }
+  if ((flags & turn_flag) != 0) {
+    coder.number(request.conversation, last[12]);
+    coder.number(request.turn, last[13]);
+    coder.number(request.turns, last[14]);
+  }
   if ((flags & hidden_tokens_flag) != 0) coder.number(request.hidden_tokens, last[11]);
   coder.number(request.asked_input_tokens, last[2]);
   coder.number(request.asked_output_tokens, last[3]);

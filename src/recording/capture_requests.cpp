@@ -151,6 +151,7 @@ double import_requests(Table table, Capture& capture) {
   const OptionalColumn outcome = table.find({"outcome"});
   const OptionalColumn success = table.find({"success"});
   const OptionalColumn retried = table.find({"retried"});
+  const OptionalColumn outgrown = table.find({"outgrown"});
   const OptionalColumn error = table.find({"error"});
   const OptionalColumn gaps = table.find({"chunk_gaps"});
   const OptionalColumn simulated = table.find({"simulated"});
@@ -172,6 +173,7 @@ double import_requests(Table table, Capture& capture) {
       request.*further_count_columns[at].field = table.count(counts[at]);
     if (!has_last_token && request.output_tokens > 0) request.last_token_s = request.done_s;
     request.retried = table.count(retried, 1) == 1;
+    request.outgrown = table.count(outgrown, 1) == 1;
     request.error = plain_text(table, error);
     if (!capture.outline_given && is_false(request.error)) request.error.clear();
     request.gaps = gaps_of(table, gaps);

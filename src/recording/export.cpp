@@ -51,14 +51,15 @@ void write_requests(const StoredRecording& source, CsvWriter& csv) {
   csv.cells("arrival_s", "first_token_s", "done_s", "output_tokens", "offered_rate", "concurrency", "level", "outcome");
   for (const auto& column : further_time_columns) csv.cells(column.name);
   for (const auto& column : further_count_columns) csv.cells(column.name);
-  csv.cells("retried", "error", "chunk_gaps", "simulated").end_row();
+  csv.cells("retried", "error", "chunk_gaps", "simulated", "outgrown").end_row();
   for (const Level& level : source.levels()) {
     for (const Request& request : source.read_requests(level)) {
       csv.cells(request.due_s, request.first_token_s, request.done_s, request.output_tokens, level.traffic.rate,
                 level.traffic.concurrency, level.index, outcome_names.at(static_cast<std::size_t>(request.outcome)));
       for (const auto& column : further_time_columns) csv.cells(request.*column.field);
       for (const auto& column : further_count_columns) csv.cells(request.*column.field);
-      csv.cells(int{request.retried}, request.error, gaps_text(request), int{source.info().simulated}).end_row();
+      csv.cells(int{request.retried}, request.error, gaps_text(request), int{source.info().simulated});
+      csv.cells(int{request.outgrown}).end_row();
     }
   }
 }

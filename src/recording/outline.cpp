@@ -47,13 +47,19 @@ void list_fields(const auto& field, Device& part) {
   FIELD(power_limit_w), FIELD(clock_offset_s);
 }
 
+void list_fields(const auto& field, ConversationTraffic& part) {
+  FIELD(mean_turns), FIELD(mean_think_s), FIELD(build_up_turns), FIELD(build_up_think_s);
+}
+
 void list_fields(const auto& field, Traffic& part) {
   FIELD(rate), FIELD(concurrency), FIELD(burstiness), FIELD(mean_input_tokens), FIELD(mean_output_tokens);
+  FIELD(conversations);
 }
 
 void list_fields(const auto& field, Level& part) {
   FIELD(index), FIELD(step), FIELD(segment), FIELD(traffic), FIELD(arm), FIELD(label), FIELD(idle), FIELD(start_s);
   FIELD(warmup), FIELD(windows), FIELD(precision), FIELD(ending), FIELD(stop_s), FIELD(drained_s), FIELD(gate);
+  FIELD(built_up_s);
 }
 
 void list_fields(const auto& field, Segment& part) {

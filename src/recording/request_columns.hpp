@@ -20,7 +20,7 @@ inline constexpr std::array<RequestColumn<double>, 3> further_time_columns{{
     {"last_token_s", &Request::last_token_s},
 }};
 
-inline constexpr std::array<RequestColumn<int>, 7> further_count_columns{{
+inline constexpr std::array<RequestColumn<int>, 10> further_count_columns{{
     {"input_tokens", &Request::input_tokens},
     {"cached_tokens", &Request::cached_tokens},
     {"asked_input_tokens", &Request::asked_input_tokens},
@@ -28,6 +28,9 @@ inline constexpr std::array<RequestColumn<int>, 7> further_count_columns{{
     {"chunks", &Request::chunks},
     {"http_status", &Request::http_status},
     {"hidden_tokens", &Request::hidden_tokens},
+    {"conversation", &Request::conversation},
+    {"turn", &Request::turn},
+    {"turns", &Request::turns},
 }};
 
 inline constexpr std::array<std::string_view, 4> outcome_names{"ok", "failed", "empty", "unfinished"};

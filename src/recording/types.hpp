@@ -84,7 +84,15 @@ struct Request {
   Gaps gaps;
   /// Of `output_tokens`, reasoning that was not streamed token by token. It came before `first_answer_s`.
   Compact<int> hidden_tokens = {};
+  // These three are absent for a request that stands alone.
+  Compact<int> conversation = {};  ///< unique within its level
+  Compact<int> turn = {};          ///< from 1
+  Compact<int> turns = {};         ///< that its conversation was to have
+  bool outgrown = false;           ///< the next turn would not fit the context, so the conversation ended here
 };
+
+/// Whether it came by the level's rate or a free client, rather than after an answer of its own conversation.
+inline bool is_first_turn(const Request& request) { return request.turn.value_or(1) == 1; }
 
 /// The server's own count; the chunks stand in where it gave none.
 inline int output_tokens(const Request& request) { return request.output_tokens.value_or(request.chunks.value_or(0)); }
@@ -124,6 +132,15 @@ struct Batch {
   std::vector<Event> events;
 };
 
+/// The true means of a level's conversations. Its rate and its concurrency then count conversations.
+struct ConversationTraffic {
+  double mean_turns = 1;
+  double mean_think_s = 0;
+  // Nearly every turn comes after no more than this many turns, and this much thinking.
+  int build_up_turns = 0;
+  double build_up_think_s = 0;
+};
+
 /// The load that a level offers: a rate (open loop), a concurrency (closed loop), or neither (a timed trace).
 struct Traffic {
   std::optional<double> rate;
@@ -131,6 +148,13 @@ struct Traffic {
   std::optional<double> burstiness;         ///< the gamma shape of the gaps: 1 is Poisson, absent is constant
   std::optional<double> mean_input_tokens;  ///< the true means of what is asked, where they are known
   std::optional<double> mean_output_tokens;
+  std::optional<ConversationTraffic> conversations = {};
+
+  [[nodiscard]] double mean_turns() const { return conversations ? conversations->mean_turns : 1; }
+  /// Each turn is a request.
+  [[nodiscard]] std::optional<double> requests_per_s() const {
+    return rate ? std::optional(*rate * mean_turns()) : std::nullopt;
+  }
 };
 
 /// `projected` is a quick level's: it did not wait for the die, and its warm J/token is a projection.
@@ -165,6 +189,7 @@ struct Level {
   std::optional<double> stop_s;     ///< when arrivals stopped
   std::optional<double> drained_s;  ///< when the last request ended or was given up
   GateKind gate = GateKind::published;
+  std::optional<double> built_up_s = {};  ///< when its conversations reached their steady mix of turns
 };
 
 /// Whether the level was killed, interrupted or stopped by an error, or is still going.

@@ -1,7 +1,5 @@
 #include "run/fields.hpp"
 
-#include "workload/lengths.hpp"
-
 namespace tokwatt::run {
 namespace {
 
@@ -39,12 +37,16 @@ std::vector<Field> field_table() {
     {"--output-len,--random-output-len,--sharegpt-output-len,--custom-output-len", &P::output_len, "Answer tokens, in the same forms (default 256)", {}, "", "/load/output_len"},
     {"--allow-eos", &P::allow_eos, "Let answers end early: do not send ignore_eos"},
     {"--burstiness", &P::burstiness, "Gamma shape of the gaps: 1 is Poisson, less is burstier, inf is constant", {}, "1", "/load/burstiness"},
-    {"--prefix-len,--random-prefix-len", &P::prefix_len, "Tokens of shared prefix in front of each prompt", {0, workload::max_length_tokens}, "0", "/load/prefix_len"},
+    {"--prefix-len,--random-prefix-len", &P::prefix_len, "Tokens of shared prefix in front of each prompt", {}, "0"},
     {"--prefix-count", &P::prefix_count, "How many different shared prefixes", {1, 1e6}, "1", "/load/prefix_count"},
     {"--dataset-path,--dataset", &P::dataset_path, "A ShareGPT or JSONL file of prompts", {}, "", "/load/dataset_path"},
     {"--verbatim", &P::verbatim, "Send its prompts without the tag that keeps them out of a prefix cache", {}, "false", "/load/verbatim"},
     {"--trace", &P::trace_path, "A Mooncake, Azure or BurstGPT trace to replay", {}, "", "/load/trace", chooses_levels},
     {"--trace-speed", &P::trace_speed, "How many times faster than it was recorded", {1e-6, 1e9}, "1", "/load/trace_speed"}});
+  group("Conversations (each takes a distribution, as --input-len does)", {
+    {"--turns", &P::turns, "Turns in a conversation (1). --rate and --concurrency then count conversations", {}, "", "/load/turns"},
+    {"--think-time", &P::think_time, "Seconds from the end of an answer to the next turn (0)", {}, "", "/load/think_time"},
+    {"--context-len", &P::context_len, "Tokens of a conversation's own, in front of its first turn (0)", {}, "", "/load/context_len"}});
   group("As in vllm bench serve", {
     {"--host", &P::host, "With --port, in place of --url", {}, "", "", site},
     {"--port", &P::port, "With --host, in place of --url", {1, 65535}, "", "", site},

@@ -25,8 +25,9 @@ struct RunPatch {
   Switch running_usage, max_completion_tokens;
 
   Text input_len, output_len, burstiness, dataset_name, dataset_path, trace_path, ramp_up_strategy;
+  Text turns, think_time, context_len, prefix_len;
   Switch allow_eos, ignore_eos, verbatim;
-  Whole prefix_len, prefix_count, top_k;
+  Whole prefix_count, top_k;
   Number trace_speed, range_ratio, temperature, top_p, min_p, frequency_penalty, presence_penalty, repetition_penalty;
 
   Text rates, concurrencies;

@@ -91,6 +91,18 @@ workload::Lengths lengths_from(const std::optional<std::string>& text, const std
                                     static_cast<int>(std::ceil(lengths.low * (1 + range_ratio))));
 }
 
+void add_conversations(workload::Spec& spec, const RunPatch& patch) {
+  workload::Lengths prefix = parse_lengths(*patch.prefix_len, "--prefix-len", workload::counted_optional_tokens);
+  if (prefix.high() != prefix.low) spec.prefix_lengths = prefix;
+  spec.prefix_tokens = spec.prefix_lengths ? spec.tokens_of_prefix(spec.prefix_count - 1) : prefix.low;
+  if (patch.turns) spec.turns = parse_lengths(*patch.turns, "--turns", workload::counted_turns);
+  if (patch.think_time) spec.think = workload::parse_durations(*patch.think_time, "--think-time");
+  if (patch.context_len)
+    spec.context = parse_lengths(*patch.context_len, "--context-len", workload::counted_optional_tokens);
+  if (patch.trace_path && (spec.turns.high() > 1 || spec.context))
+    throw InputError("--turns and --context-len cannot be used with --trace, which sets the prompts.");
+}
+
 std::optional<WorkloadFile> file_from(const RunPatch& patch) {
   const std::string name = patch.dataset_name.value_or(patch.dataset_path ? "custom" : "random");
   if (name != "random" && name != "sharegpt" && name != "custom" && name != "burstgpt") {
@@ -162,11 +174,11 @@ Work work_from(const RunPatch& patch) {
   }
   workload::Spec spec{.input = lengths_from(patch.input_len, "--input-len", *patch.range_ratio),
                       .output = lengths_from(patch.output_len, "--output-len", *patch.range_ratio),
-                      .prefix_tokens = *patch.prefix_len,
                       .prefix_count = *patch.prefix_count,
                       .verbatim = *patch.verbatim,
                       .trace_speed = *patch.trace_speed,
                       .burstiness = std::nullopt};
+  add_conversations(spec, patch);
   if (patch.burstiness != "inf" && patch.burstiness != "constant")
     spec.burstiness = number_for("--burstiness", *patch.burstiness, {0.001, 1e6});
   const Json extra_body = extra_body_from(patch);
@@ -195,6 +207,8 @@ load::Workload read_workload(const Work& work, std::uint64_t seed, std::vector<W
   workload.spec.seed = seed;
   workload.salt = std::uint64_t{entropy()} << 32 | entropy();
   if (work.file) read_file_into(workload, *work.file, warnings);
+  if (workload.spec.think.mean_s() > 0 && workload.spec.turns.high() == 1)
+    warnings.push_back({"think_time_unused", "--think-time comes between turns, so with one turn it changes nothing."});
   return workload;
 }
 

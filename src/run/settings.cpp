@@ -96,7 +96,9 @@ Json method_document(const RunPatch& patch, const RunSpec& spec) {
   method["load"] = {{"model", patch.served_model_name ? patch.served_model_name : patch.model},
                     {"api", api_name(spec.work.workload.api)},
                     {"extra_body", shown_extra_body(patch)},
-                    {"allow_eos", allows_eos(patch)}};
+                    {"allow_eos", allows_eos(patch)},
+                    {"prefix_len", spec.work.workload.spec.prefix_tokens}};
+  if (spec.work.workload.spec.prefix_lengths) method["load"]["prefix_lengths"] = patch.prefix_len;
   for (const Field& field : fields()) {
     if (!field.setting.empty()) method[Json::json_pointer(field.setting)] = field.json(patch);
   }

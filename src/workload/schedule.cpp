@@ -9,6 +9,8 @@ namespace {
 
 enum ScheduleStream : std::uint64_t { gap_stream, order_stream, first_request_stream };
 
+constexpr std::int64_t ids_in_a_turn = std::int64_t{1} << 40;
+
 template <typename Item, typename Value>
 double mean_over(const std::vector<Item>& items, Value value) {
   double sum = 0;
@@ -26,7 +28,9 @@ MeanLengths mean_lengths(const Spec& spec, const LevelLoad& load) {
     output = mean_over(spec.trace, [](const TraceEntry& entry) { return entry.output_tokens; });
   }
   if (load.input_tokens) input = *load.input_tokens;
-  *input += spec.prefix_tokens;
+  for (int prefix = 0; prefix < spec.prefix_count && spec.prefix_lengths; ++prefix)
+    *input += static_cast<double>(spec.tokens_of_prefix(prefix)) / spec.prefix_count;
+  *input += (spec.prefix_lengths ? 0 : spec.prefix_tokens) + (spec.context ? spec.context->mean() : 0);
   if (!spec.dataset.empty()) {
     input.reset();
     output = mean_over(spec.dataset, [&](const DatasetPrompt& prompt) {
@@ -79,28 +83,67 @@ void Schedule::advance_clock(std::int64_t id) {
 
 PlannedRequest Schedule::plan(std::int64_t id) const {
   const Spec& spec = *spec_;
-  stats::Random random(stats::mix_seed(seed_, first_request_stream + id));
+  stats::Random random = random_for(id);
   PlannedRequest request{.id = id,
                          .level = load_.level,
                          .due_s = load_.start_s + elapsed_s_,
                          .input_tokens = spec.input.quantile(random.uniform()),
                          .output_tokens = spec.output.quantile(random.uniform()),
-                         .prefix = static_cast<int>(random.below(spec.prefix_count))};
+                         .prefix = static_cast<int>(random.below(spec.prefix_count)),
+                         .conversation = id};
   if (!spec.trace.empty()) {
     request.entry = &spec.trace[id % spec.trace.size()];
     request.input_tokens = request.entry->input_tokens;
     request.output_tokens = request.entry->output_tokens;
   }
-  request.input_tokens = load_.input_tokens.value_or(*request.input_tokens) + spec.prefix_tokens;
+  request.new_tokens = load_.input_tokens.value_or(*request.input_tokens);
   if (!spec.dataset.empty()) {
     request.prompt = &spec.dataset[dataset_order_[id % dataset_order_.size()]];
-    request.input_tokens.reset();
+    request.new_tokens = 0;
     request.output_tokens = request.prompt->output_tokens.value_or(request.output_tokens);
   }
-  if (load_.output_tokens) {
-    request.output_tokens = *load_.output_tokens + random.between(-load_.output_spread, load_.output_spread);
-  }
+  request.output_tokens = answer_tokens(request.output_tokens, random);
+  request.turns = spec.turns.quantile(random.uniform());
+  if (spec.context) request.new_tokens += spec.context->quantile(random.uniform());
+  request.input_tokens = spec.tokens_of_prefix(request.prefix) + request.new_tokens;
+  if (request.prompt != nullptr) request.input_tokens.reset();
+  if (closed_loop() && id < *load_.concurrency && !load_.request_count) stagger(request, random);
   return request;
+}
+
+/// Clients that start together would reach each turn together, for ever. So a client's first conversation has only as
+/// many turns as one that is met at a random moment has left.
+void Schedule::stagger(PlannedRequest& request, stats::Random& random) const {
+  const Lengths& turns = spec_->turns;
+  if (turns.high() == 1) return;
+  double left = turns.mean() * (static_cast<double>(request.id) + 0.5) / *load_.concurrency - 1;
+  for (request.turns = 1; left > 0 && request.turns < turns.high(); ++request.turns)
+    left -= turns.share_above(request.turns);
+  request.think_s = random.uniform() * spec_->think.mean_s();
+}
+
+std::optional<PlannedRequest> Schedule::following(const PlannedRequest& previous) const {
+  if (previous.turn + 1 >= previous.turns) return std::nullopt;
+  PlannedRequest request = previous;
+  request.id += ids_in_a_turn;
+  ++request.turn;
+  stats::Random random = random_for(request.id);
+  request.new_tokens = load_.input_tokens.value_or(spec_->input.quantile(random.uniform()));
+  request.output_tokens = answer_tokens(spec_->output.quantile(random.uniform()), random);
+  request.think_s = spec_->think.quantile_s(random.uniform());
+  if (!request.input_tokens) return request;
+  *request.input_tokens += previous.output_tokens + request.new_tokens;
+  if (*request.input_tokens + request.output_tokens > spec_->max_tokens.value_or(8 * max_length_tokens))
+    return std::nullopt;
+  return request;
+}
+
+stats::Random Schedule::random_for(std::int64_t id) const {
+  return stats::Random(stats::mix_seed(seed_, first_request_stream + id));
+}
+
+int Schedule::answer_tokens(int drawn, stats::Random& random) const {
+  return load_.output_tokens ? *load_.output_tokens + random.between(-load_.output_spread, load_.output_spread) : drawn;
 }
 
 }  // namespace tokwatt::workload

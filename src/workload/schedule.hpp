@@ -14,11 +14,17 @@ struct PlannedRequest {
   std::int64_t id = 0;
   int level = 0;
   double due_s = 0;                 ///< means nothing in a closed loop
-  std::optional<int> input_tokens;  ///< the shared prefix included; unknown for a dataset's prompt
+  std::optional<int> input_tokens;  ///< the whole prompt, if answers are as long as asked; unknown for a dataset's
   int output_tokens = 1;
   int prefix = 0;
   const DatasetPrompt* prompt = nullptr;
   const TraceEntry* entry = nullptr;
+
+  std::int64_t conversation = 0;  ///< the id of its first turn
+  int turn = 0;
+  int turns = 1;
+  int new_tokens = 0;  ///< what this turn adds to the shared prefix, or to the earlier prompts and answers
+  double think_s = 0;  ///< the wait after the answer before it; for a closed loop's first turns, after the start
 };
 
 struct MeanLengths {
@@ -26,10 +32,10 @@ struct MeanLengths {
   double output_tokens = 0;
 };
 
-/// The true means of what a level asks for.
+/// The true means of what a level asks for in a conversation's first turn.
 MeanLengths mean_lengths(const Spec& spec, const LevelLoad& load);
 
-/// One level's requests in order. Every generator draws the same stream from the seed and keeps its own share of it,
+/// The first turns of one level's conversations, in order. Every generator draws the same stream from the seed and keeps its own share of it,
 /// so the server sees the same traffic however many generators there are.
 class Schedule {
  public:
@@ -37,6 +43,9 @@ class Schedule {
 
   /// Nothing once the request count or the trace has run out.
   std::optional<PlannedRequest> next();
+  /// The next turn of the same conversation, whose `due_s` is the earliest that it may go. Nothing after its last turn,
+  /// or if it would outgrow the context.
+  [[nodiscard]] std::optional<PlannedRequest> following(const PlannedRequest& previous) const;
   [[nodiscard]] bool closed_loop() const { return load_.concurrency && !load_.rate; }
   /// This generator's part of the concurrency, if there is a limit.
   [[nodiscard]] std::optional<int> slots() const;
@@ -45,6 +54,9 @@ class Schedule {
   [[nodiscard]] bool replays() const { return !load_.rate && !load_.concurrency; }
   void advance_clock(std::int64_t id);
   [[nodiscard]] PlannedRequest plan(std::int64_t id) const;
+  [[nodiscard]] stats::Random random_for(std::int64_t id) const;
+  [[nodiscard]] int answer_tokens(int drawn, stats::Random& random) const;
+  void stagger(PlannedRequest& request, stats::Random& random) const;
 
   const Spec* spec_;
   LevelLoad load_;

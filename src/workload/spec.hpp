@@ -18,18 +18,16 @@ struct DatasetPrompt {
   int answer_bytes = 0;  ///< the size of a recorded answer, from which the handshake sets `output_tokens`
 };
 
-inline constexpr int trace_block_tokens = 512;
-
 struct TraceEntry {
   double time_s = 0;  ///< from the first entry
   int input_tokens = 0;
   int output_tokens = 0;
-  std::vector<std::int64_t> blocks;  ///< equal ids stand for equal text, of `trace_block_tokens` each
+  std::vector<std::int64_t> blocks;  ///< equal ids stand for equal text, of Spec::block_tokens each
 };
 
 /// The requests and their arrivals, apart from how many (LevelLoad).
 struct Spec {
-  Lengths input;
+  Lengths input;  ///< these two are the new tokens of each turn
   Lengths output;
   int prefix_tokens = 0;  ///< shared on purpose, in front of `input`
   int prefix_count = 1;
@@ -39,6 +37,18 @@ struct Spec {
   double trace_speed = 1;
   std::optional<double> burstiness = 1;  ///< the gamma shape of the gaps: 1 is Poisson, absent is constant
   std::uint64_t seed = 0;                ///< fixes the schedule and the lengths
+  int block_tokens = 512;                ///< of the trace
+
+  Lengths turns = Lengths::fixed(1);
+  Durations think;                 ///< from the end of an answer to the next turn
+  std::optional<Lengths> context;  ///< a conversation's own tokens, in front of its first turn
+  std::optional<Lengths> prefix_lengths;  ///< where the shared prefixes differ; `prefix_tokens` is then the longest
+  std::optional<int> max_tokens;   ///< a conversation ends before the turn whose prompt and answer would pass this
+
+  /// The prefixes lie evenly over their distribution.
+  [[nodiscard]] int tokens_of_prefix(int prefix) const {
+    return prefix_lengths ? prefix_lengths->quantile((prefix + 0.5) / prefix_count) : prefix_tokens;
+  }
 };
 
 }  // namespace tokwatt::workload
