@@ -22,10 +22,10 @@ constexpr int sends_between_reads = 32;
 
 Request record_of(const workload::PlannedRequest& planned, const workload::Spec& spec) {
   Request request{.id = planned.id,
-          .level = planned.level,
-          .due_s = planned.due_s,
-          .asked_input_tokens = planned.input_tokens,
-          .asked_output_tokens = planned.output_tokens};
+                  .level = planned.level,
+                  .due_s = planned.due_s,
+                  .asked_input_tokens = planned.input_tokens,
+                  .asked_output_tokens = planned.output_tokens};
   if (planned.turns == 1 && spec.turns.high() == 1) return request;
   request.conversation = static_cast<int>(planned.conversation);
   request.turn = planned.turn + 1;
@@ -138,7 +138,7 @@ void Generator::abandon() {
 
 std::int64_t Generator::open_requests() { return static_cast<std::int64_t>(flights_.size() + waiting_.size()); }
 
-bool Generator::exhausted() { 
+bool Generator::exhausted() {
   const auto goes_on = [](const Flight& flight) { return flight.planned.turn + 1 < flight.planned.turns; };
   return schedule_ && !next_ && waiting_.empty() && thinkers_.empty() && std::ranges::none_of(flights_, goes_on);
 }

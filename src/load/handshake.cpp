@@ -72,14 +72,17 @@ class Prober {
   }
 
   /// The prompt's tokens by the server's usage. `tokens` is what the text is thought to hold.
-  std::optional<int> try_prompt(const std::string& text, int tokens) { return try_history(writer_.begin(text), tokens); }
+  std::optional<int> try_prompt(const std::string& text, int tokens) {
+    return try_history(writer_.begin(text), tokens);
+  }
 
   std::optional<int> try_history(const History& history, int tokens) {
     const int max_tokens = std::min(trial_output_tokens, workload_->spec.output.high());
     const double patience_s =
         workload_->stall_timeout_s.value_or(first_token_patience_s + slowest_prefill_s_per_token * tokens);
     for (int tried = 1;; ++tried) {
-      const TestRequest trial = send_test_request(*transport_, writer_.write(history, max_tokens), max_tokens, patience_s);
+      const TestRequest trial =
+          send_test_request(*transport_, writer_.write(history, max_tokens), max_tokens, patience_s);
       info_.trial_output_tokens += trial.request.output_tokens.value_or(*trial.request.chunks);
       if (trial.fault == Answer::Fault::none) {
         served_ = true;

@@ -15,7 +15,8 @@ namespace {
 constexpr double default_max_deviations = 6;
 constexpr double longest_duration_s = 86400;
 constexpr double steps_in_a_duration = 2000;
-constexpr const char* shapes = "uniform:LOW:HIGH, normal:MEAN:SD[:MAX], lognormal:MEAN:SD[:MAX] or exponential:MEAN[:MAX]";
+constexpr const char* shapes =
+    "uniform:LOW:HIGH, normal:MEAN:SD[:MAX], lognormal:MEAN:SD[:MAX] or exponential:MEAN[:MAX]";
 
 /// "normal:200:50" as its name and its numbers. What is no number is negative.
 struct Shape {

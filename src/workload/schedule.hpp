@@ -35,8 +35,8 @@ struct MeanLengths {
 /// The true means of what a level asks for in a conversation's first turn.
 MeanLengths mean_lengths(const Spec& spec, const LevelLoad& load);
 
-/// The first turns of one level's conversations, in order. Every generator draws the same stream from the seed and keeps its own share of it,
-/// so the server sees the same traffic however many generators there are.
+/// The first turns of one level's conversations, in order. Every generator draws the same stream from the seed and
+/// keeps its own share of it, so the server sees the same traffic however many generators there are.
 class Schedule {
  public:
   Schedule(const Spec& spec, const LevelLoad& load, Share share);

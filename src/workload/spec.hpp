@@ -40,10 +40,10 @@ struct Spec {
   int block_tokens = 512;                ///< of the trace
 
   Lengths turns = Lengths::fixed(1);
-  Durations think;                 ///< from the end of an answer to the next turn
-  std::optional<Lengths> context;  ///< a conversation's own tokens, in front of its first turn
+  Durations think;                        ///< from the end of an answer to the next turn
+  std::optional<Lengths> context;         ///< a conversation's own tokens, in front of its first turn
   std::optional<Lengths> prefix_lengths;  ///< where the shared prefixes differ; `prefix_tokens` is then the longest
-  std::optional<int> max_tokens;   ///< a conversation ends before the turn whose prompt and answer would pass this
+  std::optional<int> max_tokens;  ///< a conversation ends before the turn whose prompt and answer would pass this
 
   /// The prefixes lie evenly over their distribution.
   [[nodiscard]] int tokens_of_prefix(int prefix) const {
