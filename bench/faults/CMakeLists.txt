@@ -1,1 +1,2 @@
 tokwatt_benchmark(campaign_figures fault_campaign)
+tokwatt_benchmark(turn_coverage fault_campaign)

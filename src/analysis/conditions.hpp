@@ -23,10 +23,11 @@ struct ConditionKind {
   std::string_view otherwise;  ///< why it went unjudged, in a level that has what it needs
 };
 
-inline constexpr std::array<ConditionKind, 17> condition_kinds{{
+inline constexpr std::array<ConditionKind, 18> condition_kinds{{
     {"complete", Needs::nothing, Spoils::neither, "the level's end is not recorded"},
     {"warmed_up", Needs::nothing, Spoils::neither, "the warm-up never ended"},
     {"no_fault", Needs::nothing, Spoils::speed_and_power, "the level's events are not recorded"},
+    {"load_built_up", Needs::windows, Spoils::speed_and_power, "no request is recorded"},
     {"requests_succeeded", Needs::windows, Spoils::speed_and_power, "no request is recorded"},
     {"queue_not_growing", Needs::windows, Spoils::speed_and_power, "no request arrived in the windows"},
     {"client_on_schedule", Needs::windows, Spoils::speed_and_power, "the times of sending were not recorded"},

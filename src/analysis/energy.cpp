@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/build_up.hpp"
 #include "analysis/devices.hpp"
 #include "analysis/estimator.hpp"
+#include "analysis/offered.hpp"
 #include "analysis/projection.hpp"
 #include "analysis/quick.hpp"
 #include "base/format.hpp"
@@ -97,6 +99,7 @@ std::optional<double> integrated_joules(const Metering& metering) {
 }
 
 void add_derived_figures(Energy& energy, const ServingFigures& service) {
+  if (service.input_tokens_per_s > 0) energy.j_per_input_token = energy.mean_power_w / *service.input_tokens_per_s;
   if (!energy.j_per_token) return;
   const double per_token = energy.j_per_token->value;
   if (const std::optional<double> output = service.output_tokens_per_request; output > 0) {
@@ -135,6 +138,10 @@ std::pair<Energy, Estimate> energy_of(const LevelResult& result, const LevelData
                 .j_per_token = j_per_token(data, metering, tokens, span),
                 .at_rate = estimate.at_rate};
   if (projected) project_to_warm(energy, result, data, metering);
+  if (const std::optional<Interval>& j_per_token = energy.at_rate.j_per_token) {
+    if (const std::optional<Mean> length = mean_length(data, under_steady_traffic(data, span)))
+      energy.at_rate.j_per_request = times(*j_per_token, *length);
+  }
   add_derived_figures(energy, result.service);
   add_cost_and_carbon(energy, info);
   return {energy, estimate};

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/build_up.hpp"
 #include "analysis/idle_share.hpp"
+#include "analysis/offered.hpp"
 #include "analysis/student.hpp"
 #include "analysis/traffic.hpp"
 #include "analysis/wander.hpp"
@@ -23,38 +25,6 @@ constexpr double least_history_s = 15;
 /// Drawing its interval at this level gives back the coverage that the choice costs.
 constexpr double confidence_on_precision = 0.97;
 
-struct Mean {
-  double value = 0;
-  stats::StandardError error;
-};
-
-/// The mean tokens that a request yields. Where the mean asked is known, only what the server made of each request is
-/// uncertain, and nothing is if it delivered exactly.
-std::optional<Mean> mean_length_in(const LevelData& data, Span span) {
-  std::vector<double> delivered;
-  std::vector<double> asked;
-  for (const Request& request : requests_due(data, span)) {
-    if (request.outcome == Outcome::unfinished) continue;
-    delivered.push_back(output_tokens(request));
-    if (request.asked_output_tokens) asked.push_back(*request.asked_output_tokens);
-  }
-  if (delivered.size() < 2) return std::nullopt;
-  const Mean plain{*stats::mean(delivered), stats::ratio_error(delivered, std::vector<double>(delivered.size(), 1))};
-  const std::optional<double> true_asked = data.level.traffic.mean_output_tokens;
-  if (!true_asked || asked.size() != delivered.size() || *stats::mean(asked) <= 0) return plain;
-  Mean scaled{*true_asked * plain.value / *stats::mean(asked), stats::ratio_error(delivered, asked)};
-  scaled.error.value *= *true_asked;
-  return scaled.error.value <= plain.error.value ? scaled : plain;
-}
-
-/// The warm-up's requests sharpen the mean, unless they were plainly of another kind.
-std::optional<Mean> mean_length(const LevelData& data, Span span) {
-  const std::optional<Mean> own = mean_length_in(data, span);
-  if (!own || own->error.value == 0) return own;
-  const Mean so_far = *mean_length_in(data, {data.level.start_s, span.to_s});
-  return std::abs(so_far.value - own->value) <= 4 * own->error.value ? so_far : own;
-}
-
 /// Power drops to idle whenever the last request leaves. At some loads that is rare, so that a span may see none of it
 /// and look far quieter than it is. This is that noise from theory: the deviation of the busy share of an M/D/infinity
 /// queue that the count of arrivals leaves unexplained, times the step in power that the fitted line implies.
@@ -62,19 +32,21 @@ double idle_bend_error_w(const LevelData& data, Span span, const stats::ControlV
                          std::optional<double> idle_w) {
   const Traffic& traffic = data.level.traffic;
   if (!idle_w || !traffic.burstiness || *traffic.burstiness > 1) return 0;
-  const double in_service = *traffic.rate * mean_latency_s(data, span).value_or(0);
+  const double requests_per_s = *traffic.requests_per_s();
+  const double in_service = requests_per_s * mean_latency_s(data, span).value_or(0);
   const double idle_share = std::exp(-in_service);
   const double overlap_share = 1 - idle_share - in_service * idle_share;
   if (overlap_share < 1e-6 || fit.value <= *idle_w) return 0;
   const double intercept_w = fit.value - fit.slope * tokens_per_s - *idle_w;
   const double step_w = std::clamp(intercept_w / overlap_share, 0.0, (fit.value - *idle_w) / (1 - idle_share));
   const double variance_per_arrival = 2 * idle_share * overlap_share - std::pow(in_service * idle_share, 2);
-  return step_w * std::sqrt(std::max(variance_per_arrival, 0.0) / (*traffic.rate * span.seconds()));
+  return step_w * std::sqrt(std::max(variance_per_arrival, 0.0) / (requests_per_s * span.seconds()));
 }
 
 std::optional<std::string> why_not(const LevelData& data, const Metering& metering, Span span) {
   const Traffic& traffic = data.level.traffic;
   if (!traffic.rate && !traffic.concurrency) return "a timed trace has no one offered rate";
+  if (has_conversations(data) && span.seconds() <= 0) return "the conversations had not built up while more arrived";
   const RequestCounts counts = count_outcomes(requests_due(data, span));
   if (counts.ok == 0) return "no request succeeded";
   if (static_cast<double>(counts.failed) > max_failed_share * static_cast<double>(counts.total())) {
@@ -116,7 +88,10 @@ Fit in_open_loop(const LevelData& data, const Metering& metering, const stats::C
                  const Allowances& allowances) {
   const std::optional<Mean> length = mean_length(data, span);
   if (!length || length->value <= 0) return {none("too few requests ended to know their mean length")};
-  const double offered = *data.level.traffic.rate * length->value;
+  const std::optional<Mean> turns = mean_turns(data, span);
+  if (!turns) return {none("too few conversations ended to know their mean number of turns")};
+  const Mean yield = times(*length, *turns);
+  const double offered = *data.level.traffic.rate * yield.value;
   const int cosines = std::max(4, batches_in(data, span, metering.update_period_s(), most_cosines));
   const std::optional<EvenlyIdle> even =
       allowances.idle_share ? with_true_idle_share(data, metering, tokens, span, blocks) : std::nullopt;
@@ -127,9 +102,8 @@ Fit in_open_loop(const LevelData& data, const Metering& metering, const stats::C
 
   // A longer mean answer would raise the tokens in proportion, but the power only along the line.
   const double fixed_w = std::abs(fit.value - fit.slope * offered);
-  const stats::StandardError means_error =
-      combined({fixed_w * length->error.value / length->value, length->error.freedom},
-               {even ? even->error_w : 0, known_freedom});
+  const stats::StandardError means_error = combined({fixed_w * yield.error.value / yield.value, yield.error.freedom},
+                                                    {even ? even->error_w : 0, known_freedom});
   const double bend_error_w = even ? 0 : idle_bend_error_w(data, span, fit, offered, metering.idle_w());
   std::vector noise{combined(fit.error, means_error), combined({bend_error_w, known_freedom}, means_error)};
   if (fit.slow_error) noise.push_back(combined(*fit.slow_error, means_error));
@@ -140,7 +114,8 @@ Fit in_open_loop(const LevelData& data, const Metering& metering, const stats::C
 /// A span cannot see a change that is slower than itself, but the time before it can. This is the part of the step
 /// from then to now that noise does not explain.
 double drift_j_per_token(const LevelData& data, DeviceKind kind, Span span, const Fit& fit) {
-  const double filled_s = data.level.start_s + std::max(least_history_s, 2 * mean_latency_s(data, span).value_or(0));
+  const double filled_s = data.level.start_s + std::max({least_history_s, build_up_seconds(data),
+                                                         2 * mean_latency_s(data, span).value_or(0)});
   const Span before{std::max(filled_s, span.from_s - history_s), span.from_s};
   if (before.seconds() < least_history_s) return 0;
   const Metering metering = meter(data, kind, before);
@@ -176,7 +151,7 @@ std::optional<Figure> j_per_token(const LevelData& data, const Metering& meterin
 
 Estimate estimate_at_rate(const LevelData& data, const Metering& metering, const stats::Curve& tokens, Span span,
                           const Allowances& allowances) {
-  span = under_traffic(data, span);
+  span = under_steady_traffic(data, span);
   if (std::optional<std::string> reason = why_not(data, metering, span)) return none(std::move(*reason));
   if (tokens.gain(span.from_s, span.to_s) <= 0) return none("no token was received");
   Fit fit = data.level.traffic.rate ? in_open_loop(data, metering, tokens, span, allowances)

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/adjusted_temperature.hpp"
+#include "analysis/build_up.hpp"
 #include "analysis/metering.hpp"
 #include "analysis/plateau.hpp"
 #include "analysis/temperature.hpp"
@@ -171,6 +172,7 @@ std::string GateReading::waiting_for() const {
   for (const GateSignal* signal : {&power, &temperature, &throttle}) {
     if (signal->state == State::not_met) details.push_back(signal->detail);
   }
+  if (details.empty() && too_soon) return "the conversations have not been built up for long";
   return details.empty() ? "a plain wait, as there is no sensor" : joined(details, "; ");
 }
 
@@ -178,15 +180,19 @@ GateReading read_gate(const LevelData& data, const GateRules& rules) {
   const Span traffic = under_traffic(data, {data.level.start_s, data.level.start_s + rules.timeout_s});
   const Signals signals(data, rules, traffic.seconds());
   const int last = signals.last_second();
+  const double looks_back_s = std::max(rules.power_span_s, rules.temperature_span_s + rules.temperature_hold_s);
+  const double build_up_s = built_up_s(data).value_or(HUGE_VAL) - data.level.start_s;
+  const double earliest_s = build_up_s > 0 ? build_up_s + looks_back_s : 0;
   GateReading gate;
   int second = 0;
   for (;; ++second) {
     const bool settled = passes(gate.temperature, signals.temperature(second), second);
     const bool clear = passes(gate.throttle, signals.throttle(second), second);
+    gate.too_soon = second < earliest_s;
     // Power is by far the dearest signal to judge, so it is judged only when the answer is needed.
-    const bool needed = (settled && clear) || !gate.power.first_met_s || second == last;
+    const bool needed = (settled && clear && !gate.too_soon) || !gate.power.first_met_s || second == last;
     const bool flat = needed && passes(gate.power, signals.power(second), second);
-    if (flat && settled && clear && second >= rules.power_span_s) gate.opened_s = second;
+    if (flat && settled && clear && !gate.too_soon && second >= rules.power_span_s) gate.opened_s = second;
     if (gate.open() || second == last) break;
   }
   gate.judged_s = second;

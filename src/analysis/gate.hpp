@@ -40,7 +40,8 @@ struct GateReading {
   /// From the level's start: the first whole second at which every signal that exists was met on every metered device.
   /// With no sensor at all, that is after `power_span_s`.
   std::optional<double> opened_s;
-  double judged_s = 0;  ///< the second that this reading is of
+  double judged_s = 0;    ///< the second that this reading is of
+  bool too_soon = false;  ///< its signals still look back on conversations building up
 
   [[nodiscard]] bool open() const { return opened_s.has_value(); }
   /// The details of the signals that are not met; empty once open.

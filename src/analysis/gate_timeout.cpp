@@ -71,6 +71,10 @@ ShutGate explain_shut_gate(const LevelData& data, const GateRules& rules, const 
     return {formatted("the sensor's readings end after {:g} s", gate.judged_s),
             "Check the sensor with `tokwatt doctor`."};
   }
+  if (gate.too_soon) {
+    return {"the conversations had not been built up for long enough to judge",
+            "Lower the load if the server is overloaded, or else raise --warmup-timeout."};
+  }
   const bool has_temperature = gate.temperature.state != GateSignal::State::absent;
   const double least_s =
       std::max(rules.power_span_s, has_temperature ? rules.temperature_span_s + rules.temperature_hold_s : 0);

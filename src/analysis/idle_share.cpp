@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/build_up.hpp"
 #include "analysis/traffic.hpp"
 #include "stats/summary.hpp"
 
@@ -74,7 +75,7 @@ std::optional<EvenlyIdle> with_true_idle_share(const LevelData& data, const Mete
                                                const stats::Curve& tokens, Span span, int count) {
   const Traffic& traffic = data.level.traffic;
   const std::optional<double> idle_w = metering.idle_w();
-  if (!traffic.rate || traffic.concurrency || traffic.burstiness != 1 || !idle_w ||
+  if (!traffic.rate || traffic.concurrency || traffic.burstiness != 1 || has_conversations(data) || !idle_w ||
       metering.update_period_s() > step_block_s / 2)
     return std::nullopt;
   const std::optional<InService> in_service = in_service_at_rate(data, span);

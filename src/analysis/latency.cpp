@@ -181,6 +181,12 @@ Latencies latencies(const LevelData& data, Span span) {
   return result;
 }
 
+std::optional<Latency> ttft_among(const LevelData& data, Span span, bool (*is_chosen)(const Request&)) {
+  return Successes(data, span).summary([&](const Request& request) {
+    return is_chosen(request) ? ttft_ms(request) : std::nullopt;
+  });
+}
+
 bool meets(const Request& request, const Targets& targets) {
   // Stamps are differences of large times, so exact equality can be off by a rounding error.
   const auto within = [](std::optional<double> value_ms, std::optional<double> limit_ms) {

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "analysis/build_up.hpp"
 #include "analysis/conditions.hpp"
+#include "analysis/conversations.hpp"
 #include "analysis/devices.hpp"
 #include "analysis/energy.hpp"
 #include "analysis/judges.hpp"
+#include "analysis/prefix_cache.hpp"
 #include "analysis/quick.hpp"
 #include "analysis/service.hpp"
 #include "analysis/traffic.hpp"
@@ -44,12 +47,15 @@ void measure_windows(LevelResult& result, const LevelData& data, const RunInfo& 
     result.windows.push_back({window, tokens.gain(window.from_s, window.to_s)});
   result.service = summarise_service(data, tokens, measured, info.targets);
   result.server_metrics = summarise_server_metrics(data, measured);
+  add_cached_share(result, data);
+  judge_build_up(result, data);
   judge_traffic(result, data);
 
   const Metering metering = meter(data, main_kind(data), measured);
   if (!metering.devices.empty()) add_energy(result, data, metering, tokens, info);
   if (const Condition succeeded = requests_succeeded(data, measured); !succeeded.met)
     withdraw_estimate(result, succeeded, info);
+  result.conversations = summarise_conversations(result, data);
   judge_readings(result, metering, tokens);
   add_devices(result, data, metering, tokens);
   judge_steadiness(result, data, metering, tokens, info.cov_tolerance);
@@ -71,9 +77,11 @@ LevelTrial judge_trial(const LevelData& data, Span span, const Targets& targets)
   const Condition succeeded = requests_succeeded(data, span);
   const Queue queue = judge_queue(data, span);
   const std::optional<Goodput> good = goodput(data, span, targets);
-  LevelTrial trial{.keeps_up = succeeded.met && !queue.growing, .meets_targets = !targets.any() || (good && good->met)};
+  const bool built_up = built_up_s(data).has_value();
+  LevelTrial trial{.keeps_up = succeeded.met && !queue.growing && built_up,
+                   .meets_targets = !targets.any() || (good && good->met)};
   if (!trial.keeps_up) {
-    trial.detail = queue.growing ? queue.detail : succeeded.detail;
+    trial.detail = queue.growing ? queue.detail : built_up ? succeeded.detail : "the conversations never built up";
   } else {
     trial.detail =
         good ? formatted("{:.1f} % of requests met the targets", 100 * good->attainment) : "the server keeps up";

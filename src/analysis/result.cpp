@@ -6,12 +6,18 @@
 
 namespace tokwatt::analysis {
 
+std::string TurnFigures::name() const {
+  return to_turn > from_turn ? formatted("{}-{}", from_turn, to_turn) : std::to_string(from_turn);
+}
+
 bool LevelResult::valid() const { return !conditions.empty() && std::ranges::all_of(conditions, &Condition::met); }
 
 bool RunResult::valid() const { return whole && !levels.empty() && std::ranges::all_of(levels, &LevelResult::valid); }
 
+const char* rate_unit(const Traffic& traffic) { return traffic.conversations ? "conv/s" : "req/s"; }
+
 std::string traffic_name(const Traffic& traffic) {
-  if (traffic.rate) return formatted("{:g} req/s", *traffic.rate);
+  if (traffic.rate) return formatted("{:g} {}", *traffic.rate, rate_unit(traffic));
   return traffic.concurrency ? formatted("concurrency {}", *traffic.concurrency) : "trace";
 }
 

@@ -72,6 +72,8 @@ struct ServingFigures {
   std::optional<double> client_lateness_p99_ms;
   Latencies latency;
   std::optional<Goodput> goodput;
+  std::optional<double> input_tokens_per_s;  ///< cached ones too, each at its answer's first token
+  std::string cached_share_source;           ///< usage or counters; empty if the share is unknown
 };
 
 using Service = ServingFigures;  ///< its name in 0.1.0
@@ -81,6 +83,7 @@ struct AtRate {
   std::optional<Interval> j_per_token;
   std::string method;  ///< control_variate or batch_means
   std::string reason;
+  std::optional<Interval> j_per_request;
 };
 
 /// How a quick level's J/token at rate came from its first minute.
@@ -109,11 +112,42 @@ struct Energy {
   std::optional<Interval> cost_per_million_tokens_interval;
   std::optional<Interval> co2_g_per_million_tokens_interval;
   std::optional<Projection> projection;  ///< present when `at_rate` is projected
+  std::optional<double> j_per_input_token;
 
   /// The J/token to publish, which cost and carbon come from: at rate, or as seen where there is none at rate.
   [[nodiscard]] std::optional<Figure> published() const {
     return at_rate.j_per_token ? Figure{at_rate.j_per_token->value, at_rate.j_per_token} : j_per_token;
   }
+};
+
+/// The successes among a range of turns.
+struct TurnFigures {
+  int from_turn = 0;
+  int to_turn = 0;
+  std::int64_t requests = 0;
+  std::optional<double> input_tokens;  ///< the mean
+  std::optional<double> cached_share;
+  std::optional<double> ttft_p50_ms;
+
+  /// "3", or "9-16".
+  [[nodiscard]] std::string name() const;
+};
+
+/// Of the turns that were due inside the windows. A conversation counts where its last turn does.
+struct ConversationFigures {
+  std::int64_t completed = 0;
+  std::int64_t outgrown = 0;  ///< ended early, as the next turn would not fit the context
+  std::int64_t failed = 0;
+  std::int64_t turns = 0;  ///< that succeeded
+  std::optional<double> turns_per_conversation;
+  std::optional<double> build_up_s;
+  std::optional<double> j_per_turn;
+  std::optional<double> j_per_conversation;
+  std::optional<Interval> j_per_turn_at_rate;
+  std::optional<Interval> j_per_conversation_at_rate;
+  std::optional<Latency> first_ttft;
+  std::optional<Latency> later_ttft;
+  std::vector<TurnFigures> by_turn;
 };
 
 /// One device over the windows.
@@ -178,6 +212,7 @@ struct LevelResult {
   std::vector<Unchecked> unchecked;
   std::vector<Warning> warnings;
   std::optional<bool> sustained;  ///< for a trial of --rate auto
+  std::optional<ConversationFigures> conversations;
 
   [[nodiscard]] bool valid() const;
   /// From the first window's start to the last one's end. There must be a window.
@@ -208,6 +243,9 @@ struct RunResult {
   /// False also when it is not whole, or has no level at all.
   [[nodiscard]] bool valid() const;
 };
+
+/// What its rate counts: "req/s", or "conv/s" for conversations.
+const char* rate_unit(const Traffic& traffic);
 
 /// "10 req/s", "concurrency 8" or "trace".
 std::string traffic_name(const Traffic& traffic);

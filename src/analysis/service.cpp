@@ -33,18 +33,27 @@ void add_lengths(ServingFigures& service, std::span<const Request> requests) {
   Ratio output;
   Ratio input;
   Ratio per_chunk;
-  Ratio cached;
   for (const Request& request : requests) {
     if (request.outcome != Outcome::ok) continue;
     output.add(output_tokens(request));
     input.add(request.input_tokens);
     per_chunk.add(request.output_tokens, request.chunks);
-    cached.add(request.cached_tokens, request.input_tokens);
   }
   service.output_tokens_per_request = output.value();
   service.input_tokens_per_request = input.value();
   service.tokens_per_chunk = per_chunk.value();
-  service.cached_share = cached.value();
+}
+
+/// A prompt has been read when its first token comes. Unknown if the server did not count one of them.
+std::optional<double> input_tokens_per_s(const LevelData& data, Span span) {
+  std::optional<double> tokens;
+  for (const Request& request : data.requests) {
+    if (request.outcome != Outcome::ok || !span.holds(request.first_token_s.value_or(closed_s(request, data))))
+      continue;
+    if (!request.input_tokens) return std::nullopt;
+    tokens = tokens.value_or(0) + *request.input_tokens;
+  }
+  return tokens ? std::optional(*tokens / span.seconds()) : std::nullopt;
 }
 
 /// Counts the requests at the server, so one that waits in the client for a concurrency cap is not yet among them.
@@ -140,7 +149,8 @@ ServingFigures summarise_service(const LevelData& data, const stats::Curve& toke
                          .output_tokens_per_s = throughput(data, tokens, span),
                          .client_lateness_p99_ms = lateness_p99_ms(requests),
                          .latency = latencies(data, span),
-                         .goodput = goodput(data, span, targets)};
+                         .goodput = goodput(data, span, targets),
+                         .input_tokens_per_s = input_tokens_per_s(data, span)};
   add_lengths(service, requests);
   add_concurrency(service, data, span);
   return service;

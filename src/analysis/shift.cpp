@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/build_up.hpp"
 #include "analysis/stretches.hpp"
 #include "analysis/student.hpp"
 #include "analysis/traffic.hpp"
@@ -121,7 +122,7 @@ std::optional<Shift> find_shift(const LevelData& data, const Metering& metering,
   const Traffic& traffic = data.level.traffic;
   if (!traffic.rate && !traffic.concurrency) return std::nullopt;
   // While the batch fills or empties, a token does cost more.
-  span = under_traffic(data, span);
+  span = under_steady_traffic(data, span);
   span.from_s = std::max(span.from_s, data.level.start_s + 1 + 2 * mean_latency_s(data, span).value_or(0));
   if (span.seconds() <= 0 || tokens.gain(span.from_s, span.to_s) <= 0) return std::nullopt;
   const int blocks = batches_in(data, span, std::max(1.0, 2 * metering.update_period_s()), most_shift_blocks);

@@ -99,9 +99,14 @@ Pace usual_pace(const LevelData& data, const std::vector<const Request*>& succes
   Pace pace{.token_s = usual_token_s(successes),
             .pause_s = *median(pause_s),
             .prompt_tokens = median(uncached_prompt_tokens)};
+  // A later turn's prompt may have been cached whole, or not at all.
+  const bool cache_unknown =
+      std::ranges::any_of(successes, [](const Request* request) { return !is_first_turn(*request); }) &&
+      std::ranges::none_of(successes, [](const Request* request) { return request->cached_tokens > 0; });
+  if (cache_unknown) pace.prompt_tokens.reset();
   // With prompts of unknown length, a long wait may be that of a long prompt.
   pace.first_token_s = *percentile_among(successes, pace.prompt_tokens ? 0.5 : 0.99, wait_s);
-  pace.prefill_pause_s = *percentile_among(successes, 0.9, silence_before_s);
+  pace.prefill_pause_s = *percentile_among(successes, cache_unknown ? 0.99 : 0.9, silence_before_s);
   if (*median([](const Request& request) { return request.chunks.value_or(2); }) < 2)
     pace.token_s =
         *median([&](const Request& request) { return wait_s(request) / std::max(1, output_tokens(request)); });

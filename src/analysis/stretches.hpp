@@ -13,7 +13,7 @@ Span part_within(Span part, Span whole);
 /// In order, and joined where they touch.
 std::vector<Span> merged(std::vector<Span> spans);
 
-/// The stretches must not overlap each other.
+/// Where stretches overlap, each counts.
 double seconds_within(const std::vector<Span>& stretches, Span span);
 
 /// When at least one request was due and had not ended.

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "analysis/build_up.hpp"
 #include "analysis/spread.hpp"
 #include "base/format.hpp"
 
@@ -65,7 +66,9 @@ Queue queue_over(const LevelData& data, Span span) {
   const double arrivals = static_cast<double>(requests_due(data, span).size()) * 2 / 3;
   // A server that keeps up can fall behind only by as much as the arrivals happen to run ahead.
   const double luck = 2.5 * std::sqrt(arrivals * arrival_dispersion(data.level.traffic));
-  const bool piles_up = data.level.traffic.rate && open[2] - open[0] > std::max(luck, 2.0);
+  // While conversations build up, more and more are open on any server.
+  const bool built_up = built_up_s(data).value_or(HUGE_VAL) <= std::max(span.from_s, data.level.start_s) + token_bin_s;
+  const bool piles_up = data.level.traffic.rate && built_up && open[2] - open[0] > std::max(luck, 2.0);
   // Requests that wait for a first token show an overload sooner, as the batch's own size does not blur them.
   const double waiting_growth = waiting[2] - waiting[0];
   const bool lines_up = waiting_growth > std::max({5.0, 0.01 * arrivals, 0.3 * waiting[0]}) &&
@@ -99,8 +102,9 @@ Span under_traffic(const LevelData& data, Span span) {
   const Level& level = data.level;
   // A capture's traffic is known to last until its last arrival, and may have gone on for a few gaps more.
   const double slack_s = level.windows.empty() && level.traffic.rate ? 5 / *level.traffic.rate : 0;
-  const bool ran_out = level.ending == Ending::requests && !data.requests.empty();
-  const double stop_s = ran_out ? data.requests.back().due_s : level.stop_s.value_or(data.end_s);
+  const auto last_arrival = std::find_if(data.requests.rbegin(), data.requests.rend(), is_first_turn);
+  const bool ran_out = level.ending == Ending::requests && last_arrival != data.requests.rend();
+  const double stop_s = ran_out ? last_arrival->due_s : level.stop_s.value_or(data.end_s);
   const double end_s = std::min(stop_s + slack_s, data.end_s);
   const double from_s = std::max(span.from_s, level.start_s);
   return {from_s, std::max(from_s, std::min(span.to_s, end_s))};
@@ -131,7 +135,7 @@ int batches_in(const LevelData& data, Span span, double update_period_s, int mos
 
 Queue judge_queue(const LevelData& data, Span span) {
   // Open requests pile up on any server until its first answers end, so that opening is left out.
-  const double filled_s = data.level.start_s + 2 * first_latency_s(data);
+  const double filled_s = data.level.start_s + std::max(2 * first_latency_s(data), build_up_seconds(data));
   span.from_s = std::max(span.from_s, std::min(filled_s, span.from_s + span.seconds() / 2));
   Queue within = queue_over(data, span);
   // The longer a slight overload has lasted the plainer it is, so look back into the warm-up too.
@@ -144,11 +148,11 @@ Queue judge_queue(const LevelData& data, Span span) {
 std::optional<std::string> arrival_mismatch(const LevelData& data, Span span) {
   if (!data.level.traffic.rate) return std::nullopt;
   const double expected = *data.level.traffic.rate * span.seconds();
-  const auto arrivals = static_cast<double>(requests_due(data, span).size());
+  const auto arrivals = static_cast<double>(std::ranges::count_if(requests_due(data, span), is_first_turn));
   if (std::abs(arrivals - expected) <= 5 * std::sqrt(expected * arrival_dispersion(data.level.traffic)) + 2)
     return std::nullopt;
-  return formatted("{:.0f} requests were due where {:g} req/s gives about {:.0f}", arrivals, *data.level.traffic.rate,
-                   expected);
+  return formatted("{:.0f} {} were due where {} gives about {:.0f}", arrivals,
+                   has_conversations(data) ? "conversations" : "requests", traffic_name(data.level.traffic), expected);
 }
 
 }  // namespace tokwatt::analysis

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "analysis/build_up.hpp"
+#include "analysis/conversations.hpp"
 #include "analysis/judges.hpp"
+#include "analysis/stretches.hpp"
 #include "analysis/traffic.hpp"
 #include "base/format.hpp"
 
@@ -31,16 +34,16 @@ std::optional<std::string> clients_mismatch(const LevelData& data, Span span) {
   // Each thread and host uses up its share of a fixed count of requests in its own time.
   const bool ran_out = level.ending == Ending::requests && !level.windows.empty();
   if (!level.traffic.concurrency || level.traffic.rate || ran_out || span.seconds() <= 0) return std::nullopt;
-  double open = 0;
+  const double open = seconds_within(open_conversations(data), span) / span.seconds();
   double turning = 0;
   for (const Request& request : data.requests) {
-    const double end_s = closed_s(request, data);
-    open += std::max(0.0, std::min(end_s, span.to_s) - std::max(request.due_s, span.from_s)) / span.seconds();
-    if (span.holds(end_s)) turning += (request.outcome == Outcome::ok ? turn_s : turn_after_failure_s) / span.seconds();
+    if (span.holds(closed_s(request, data)))
+      turning += (request.outcome == Outcome::ok ? turn_s : turn_after_failure_s) / span.seconds();
   }
   const int clients = *level.traffic.concurrency;
   if (open + turning >= 0.98 * clients && open <= 1.02 * clients) return std::nullopt;
-  return formatted("{:.1f} requests were open on average, where a closed loop of {} keeps that many", open, clients);
+  return formatted("{:.1f} {} were open on average, where a closed loop of {} keeps that many", open,
+                   has_conversations(data) ? "conversations" : "requests", clients);
 }
 
 void judge_schedule(LevelResult& result, const LevelData& data, Span span) {
@@ -49,7 +52,7 @@ void judge_schedule(LevelResult& result, const LevelData& data, Span span) {
   if (const std::optional<std::string> mismatch = arrival_mismatch(data, span)) {
     result.require("client_on_schedule", false, *mismatch,
                    "Check the offered rate, and that the request log is whole.");
-  } else if (const std::optional<std::string> miscount = clients_mismatch(data, span)) {
+  } else if (const std::optional<std::string> miscount = clients_mismatch(data, under_steady_traffic(data, span))) {
     result.require("client_on_schedule", false, *miscount, "Check the concurrency, and that the request log is whole.");
   } else if (!lateness_ms || capped) {
     result.unchecked.push_back({"client_on_schedule", capped ? "requests may wait for the concurrency cap"
@@ -114,7 +117,10 @@ Condition requests_succeeded(const LevelData& data, Span span) {
                                  counts.failed, counts.empty, counts.unfinished);
   const auto with_error = std::ranges::find_if(requests, [](const Request& request) { return !request.error.empty(); });
   if (with_error != requests.end()) detail += formatted(" (first: {})", printable(with_error->error, 200));
-  if (static_cast<double>(lost) <= max_failed_share * static_cast<double>(counts.total()))
+  double never_sent = 0;
+  for (const Request& request : requests) never_sent += turns_lost_with(request);
+  if (never_sent > 0) detail += formatted(", so {:.0f} later turns were never sent", never_sent);
+  if (static_cast<double>(lost) + never_sent <= max_failed_share * (static_cast<double>(counts.total()) + never_sent))
     return {"requests_succeeded", true, detail};
   return {"requests_succeeded", false, detail,
           counts.empty > lost / 2

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/adjusted_temperature.hpp"
+#include "analysis/build_up.hpp"
 #include "analysis/gate_timeout.hpp"
 #include "analysis/quick.hpp"
 #include "analysis/traffic.hpp"
@@ -58,7 +59,8 @@ void frame_span(LevelResult& result, const LevelData& data, Span span) {
 void leave_out_filling(Level& level, const LevelData& data) {
   constexpr double latest_s = quick_level_s / 2;
   if (level.windows.empty()) return;
-  const double filled_s = std::min(std::ceil(2 * filling_s(data, latest_s).value_or(latest_s)), latest_s);
+  const double filled_s =
+      std::min(std::ceil(std::max(2 * filling_s(data, latest_s).value_or(latest_s), build_up_seconds(data))), latest_s);
   level.warmup->seconds = std::max(level.warmup->seconds, filled_s);
   level.windows.front().from_s = level.start_s + level.warmup->seconds;
 }
@@ -181,9 +183,10 @@ void judge_warmup(LevelResult& result, const LevelData& data) {
   if (warmup.outcome == WarmupOutcome::timed_out) return judge_timeout(result, data);
   if (warmup.outcome == WarmupOutcome::projected) return judge_projected(result);
   if (warmup.outcome == WarmupOutcome::converged) return judge_open_gate(result);
-  result.equilibrium = warmup.seconds >= equilibrium_warmup_s;
+  const double built_up_for_s = std::max(0.0, warmup.seconds - build_up_seconds(data));
+  result.equilibrium = built_up_for_s >= equilibrium_warmup_s - 1e-6;
   std::string detail =
-      warmup.outcome == WarmupOutcome::none ? "no warm-up" : formatted("a fixed warm-up of {:g} s", warmup.seconds);
+      warmup.outcome == WarmupOutcome::none ? "no warm-up" : formatted("a fixed warm-up of {:g} s", built_up_for_s);
   if (!result.equilibrium) {
     detail += ": no claim of thermal equilibrium";
     result.warn("no_equilibrium_claim", detail);

@@ -30,6 +30,11 @@ std::map<std::string, std::string> shaping_settings(const std::string& settings_
   for (const char* name : {"api", "range_ratio", "allow_eos", "prefix_len", "verbatim", "trace_speed"}) {
     if (load[name]) shaping[name] = load[name].word();
   }
+  // A run that predates one of these had its default.
+  for (const auto& [name, otherwise] :
+       {std::pair{"turns", "1"}, {"think_time", "0"}, {"context_len", "0"}, {"prefix_lengths", "fixed"}})
+    shaping[name] = load[name] ? load[name].word() : otherwise;
+  if (shaping["turns"] == "1") shaping.erase("think_time");
   if (load["prefix_len"].number() > 0) shaping["prefix_count"] = load["prefix_count"].word();
   if (const JsonNode body = load["extra_body"])
     shaping["extra_body"] = nlohmann::json::parse(json_text(*body.json())).dump();  // with its keys in order

@@ -96,7 +96,7 @@ Cell latency_cell(const std::optional<analysis::Latency>& latency, analysis::Fig
 }
 
 std::optional<double> request_rate(const analysis::LevelResult& level) {
-  return level.level.traffic.rate ? level.level.traffic.rate : level.service.requests_per_s;
+  return level.level.traffic.rate ? level.level.traffic.requests_per_s() : level.service.requests_per_s;
 }
 
 std::string spaced(std::string name) {

@@ -22,7 +22,7 @@ Cell change_cell(const std::optional<analysis::Interval>& fraction);
 Cell j_per_token_cell(const analysis::LevelResult& level);
 Cell latency_cell(const std::optional<analysis::Latency>& latency, analysis::Figure analysis::Latency::* statistic);
 
-/// The offered rate; for a closed loop or a trace, the rate achieved.
+/// The offered rate, where each turn is a request; for a closed loop or a trace, the rate achieved.
 std::optional<double> request_rate(const analysis::LevelResult& level);
 
 /// "queue_stable" as "queue stable".

@@ -65,6 +65,8 @@ Json energy_json(const Energy& energy) {
   json["j_per_token_interval"] = bounds_of(energy.j_per_token);
   json["j_per_request"] = energy.j_per_request;
   json["j_per_token_at_rate"] = interval_json(energy.at_rate.j_per_token);
+  json["j_per_request_at_rate"] = interval_json(energy.at_rate.j_per_request);
+  json["j_per_input_token"] = energy.j_per_input_token;
   json["projection"] = or_null(energy.projection, projection_json);
   json["intervals_include_sensor_accuracy"] = false;
   json["at_rate_method"] = text_or_null(energy.at_rate.method);
@@ -173,7 +175,9 @@ void add_service(Json& json, const ServingFigures& service) {
   json["output_tokens_per_request"] = service.output_tokens_per_request;
   json["input_tokens_per_request"] = service.input_tokens_per_request;
   json["tokens_per_chunk"] = service.tokens_per_chunk;
+  json["input_tokens_per_s"] = service.input_tokens_per_s;
   json["cached_share"] = service.cached_share;
+  json["cached_share_source"] = text_or_null(service.cached_share_source);
   json["mean_concurrency"] = service.mean_concurrency;
   json["peak_concurrency"] = service.peak_concurrency;
   json["client_lateness_p99_ms"] = service.client_lateness_p99_ms;
@@ -188,6 +192,30 @@ void add_service(Json& json, const ServingFigures& service) {
                 {"met", good.met},
                 {"good_token_share", good.good_token_share}};
   });
+}
+
+Json turns_json(const TurnFigures& turns) {
+  return {{"from_turn", turns.from_turn},       {"to_turn", turns.to_turn},
+          {"requests", turns.requests},         {"input_tokens", turns.input_tokens},
+          {"cached_share", turns.cached_share}, {"ttft_p50_ms", turns.ttft_p50_ms}};
+}
+
+Json conversations_json(const ConversationFigures& figures) {
+  Json json;
+  json["completed"] = figures.completed;
+  json["outgrown"] = figures.outgrown;
+  json["failed"] = figures.failed;
+  json["turns"] = figures.turns;
+  json["turns_per_conversation"] = figures.turns_per_conversation;
+  json["build_up_s"] = figures.build_up_s;
+  json["j_per_turn"] = figures.j_per_turn;
+  json["j_per_turn_at_rate"] = interval_json(figures.j_per_turn_at_rate);
+  json["j_per_conversation"] = figures.j_per_conversation;
+  json["j_per_conversation_at_rate"] = interval_json(figures.j_per_conversation_at_rate);
+  json["first_ttft_ms"] = latency_json(figures.first_ttft);
+  json["later_ttft_ms"] = latency_json(figures.later_ttft);
+  json["by_turn"] = list(figures.by_turn, turns_json);
+  return json;
 }
 
 Json server_metrics_json(const std::vector<ServerMetricResult>& metrics) {
@@ -266,6 +294,7 @@ Json level_json(const LevelResult& level) {
   add_verdict(json, level);
   add_timing(json, level);
   add_service(json, level.service);
+  json["conversations"] = or_null(level.conversations, conversations_json);
   const Stability& stability = level.stability;
   json["stability"] = {
       {"cov", stability.cov}, {"passed", stability.passed}, {"load_adjusted_cov", stability.load_adjusted_cov}};

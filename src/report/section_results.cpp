@@ -97,9 +97,12 @@ DataTable energy_table(const Runs& runs) {
                       : "",
        .columns = {{"Prompt", "tokens"},
                    {"Answer", "tokens"},
+                   {"Cached", "% of prompt"},
+                   {"Input", "tok/s"},
                    {"Concurrency", "mean"},
                    {"Idle power", "W"},
                    {"Per request", "J"},
+                   {"Per input token", "J"},
                    {"Above idle", "J/token"},
                    {"Per good token", "J"},
                    {"CPU power", "W"},
@@ -109,9 +112,12 @@ DataTable energy_table(const Runs& runs) {
         const Energy energy = level.energy.value_or(Energy{});
         return Row{number_cell(level.service.input_tokens_per_request),
                    number_cell(level.service.output_tokens_per_request),
+                   percent_cell(level.service.cached_share > 0 ? level.service.cached_share : std::nullopt),
+                   number_cell(level.service.input_tokens_per_s),
                    number_cell(level.service.mean_concurrency),
                    number_cell(of(level.energy, &Energy::idle_power_w)),
                    number_cell(of(level.energy, &Energy::j_per_request)),
+                   number_cell(energy.j_per_input_token),
                    number_cell(of(level.energy, &Energy::j_per_token_above_idle)),
                    number_cell(of(level.energy, &Energy::j_per_good_token)),
                    number_cell(of(level.cpu_energy, &Energy::mean_power_w)),
@@ -189,11 +195,13 @@ DataTable search_table(const Runs& runs) {
 Section results_section(const Runs& runs) {
   Section section{"Results"};
   for (Chart& chart : load_charts(runs)) section.blocks.emplace_back(std::move(chart));
-  for (const auto make :
-       {summary_table, latency_table, energy_table, device_table, search_table, server_metrics_table}) {
-    DataTable table = make(runs);
+  const auto add = [&](DataTable table) {
     if (table.columns.size() > 1) section.blocks.emplace_back(std::move(table));
-  }
+  };
+  add(summary_table(runs));
+  for (DataTable& table : conversation_tables(runs)) add(std::move(table));
+  for (const auto make : {latency_table, energy_table, device_table, search_table, server_metrics_table})
+    add(make(runs));
   return section;
 }
 

@@ -97,8 +97,8 @@ Verdict run_verdict(const ReportedRun& run, bool named) {
                              : "The figures below are for finding the cause, not for publishing.";
   }
   if (run.result.highest_rate) {
-    verdict.note =
-        formatted("The search's highest sustained rate was {:g} req/s. {}", *run.result.highest_rate, verdict.note);
+    verdict.note = formatted("The search's highest sustained rate was {:g} {}. {}", *run.result.highest_rate,
+                             analysis::rate_unit(run.result.search.front().level.traffic), verdict.note);
   }
   for (const LevelResult& level : levels) {
     for (const analysis::Condition& condition : level.conditions) {

@@ -16,6 +16,8 @@ Section window_section(const analysis::WindowStudy& study);
 Section thermal_section(const analysis::ThermalStudy& study);
 Section time_section(const Runs& runs, const study::Findings& studies);
 Section results_section(const Runs& runs);
+/// Part of the results. They have no columns if every request stands alone.
+std::vector<DataTable> conversation_tables(const Runs& runs);
 Section prediction_section(const Runs& runs);
 Section checks_section(const Runs& runs);
 Section deviations_section(const Runs& runs, const study::Findings& studies);

@@ -160,7 +160,7 @@ Json vllm_json(const RunInfo& info, const analysis::LevelResult& result, const L
 
   Json json = heading(info, choices, date);
   json["num_prompts"] = requests.size();
-  json["request_rate"] = traffic.rate ? Json(*traffic.rate) : traffic.concurrency ? Json("inf") : Json();
+  json["request_rate"] = traffic.rate ? Json(*traffic.requests_per_s()) : traffic.concurrency ? Json("inf") : Json();
   json["burstiness"] = traffic.rate && !traffic.burstiness ? Json("inf") : Json(traffic.burstiness);
   json["max_concurrency"] = traffic.concurrency;
   json["duration"] = span.seconds();
@@ -177,6 +177,11 @@ Json vllm_json(const RunInfo& info, const analysis::LevelResult& result, const L
   json["valid"] = result.valid();
   json["simulated"] = info.simulated;
   json["projected"] = analysis::is_projected(result.level);
+  if (result.conversations) {
+    json["cached_share"] = result.service.cached_share;
+    json["j_per_turn"] = result.conversations->j_per_turn;
+    json["j_per_conversation"] = result.conversations->j_per_conversation;
+  }
   json["mean_power_w"] = result.energy ? Json(result.energy->mean_power_w) : Json();
   json["j_per_token"] = result.energy && result.energy->j_per_token ? Json(result.energy->j_per_token->value) : Json();
   return json;

@@ -80,7 +80,7 @@ void LevelRunner::go_through_phases(const LevelSpec& plan, int index) {
   writer_->put(*level_);
 
   if (plan.warmup.fixed_s && !plan.precision) watch_.stop_keeping();
-  warm_up(plan.warmup);
+  warm_up(plan.warmup, build_up(plan));
   if (!plan.precision) watch_.stop_keeping();
   const double from_s = level_->start_s + level_->warmup->seconds + plan.ramp_s;
   const Ending ending = plan.finite()    ? use_up_requests(plan.windows, from_s)
@@ -122,27 +122,53 @@ double LevelRunner::take_baseline() {
   return traffic_s;
 }
 
-void LevelRunner::warm_up(const WarmupSpec& plan) {
+double LevelRunner::build_up(const LevelSpec& plan) {
+  // These have a set length, so analysis judges what they reached.
+  if (!level_->traffic.conversations || plan.finite() || plan.warmup.projected) return 0;
+  const BuildUpWatch& pace = watch_.build_up;
+  const auto timeout_s = [&] { return pace.unhindered_s(*level_) + plan.warmup.gate.timeout_s; };
+  while (!level_->built_up_s && now_s() < timeout_s() && !pace.hopeless(*level_)) {
+    wait({.phase = Phase::warmup,
+          .detail = "conversations are building up",
+          .latest_end_s = pace.expected_s(*level_).value_or(timeout_s())},
+         now_s() + tick_s);
+  }
+  writer_->put(*level_);
+  if (!level_->built_up_s)
+    observer_.alert("THE CONVERSATIONS DID NOT BUILD UP, as their turns take ever longer. Measuring goes on.");
+  return level_->built_up_s.value_or(next_bin_edge(now_s())) - level_->start_s;
+}
+
+void LevelRunner::note_build_up() {
+  if (!level_ || !level_->traffic.conversations || level_->built_up_s || level_->stop_s) return;
+  if (watch_.build_up.expected_s(*level_).value_or(HUGE_VAL) <= now_s()) level_->built_up_s = next_bin_edge(now_s());
+}
+
+void LevelRunner::warm_up(const WarmupSpec& plan, double after_s) {
   if (plan.fixed_s) {
     const double seconds = plan.seconds_for(level_->arm);
     if (seconds > 0)
-      wait({.phase = Phase::warmup, .detail = plan.projected ? "quick" : "fixed"}, level_->start_s + seconds);
-    level_->warmup = Warmup{seconds > 0 ? WarmupOutcome::fixed : WarmupOutcome::none, seconds};
+      wait({.phase = Phase::warmup, .detail = plan.projected ? "quick" : "fixed"}, level_->start_s + after_s + seconds);
+    level_->warmup = Warmup{seconds > 0 ? WarmupOutcome::fixed : WarmupOutcome::none, after_s + seconds};
     if (plan.projected) level_->warmup->outcome = WarmupOutcome::projected;
     return;
   }
-  const double timeout_s = level_->start_s + plan.gate.timeout_s;
-  analysis::GateReading gate = read_gate(watch_.data(*level_, now_s()), plan.gate);
+  analysis::GateRules rules = plan.gate;
+  // The gate cannot open on load that never built up, so there is nothing to wait for.
+  const bool unbuilt = level_->traffic.conversations && !level_->built_up_s && after_s > 0;
+  rules.timeout_s = after_s + (unbuilt ? 0 : rules.timeout_s);
+  const double timeout_s = level_->start_s + rules.timeout_s;
+  analysis::GateReading gate = read_gate(watch_.data(*level_, now_s()), rules);
   while (!gate.open() && now_s() < timeout_s) {
     wait({.phase = Phase::warmup, .detail = gate.waiting_for(), .latest_end_s = timeout_s}, now_s() + 1);
-    gate = read_gate(watch_.data(*level_, now_s()), plan.gate);
+    gate = read_gate(watch_.data(*level_, now_s()), rules);
   }
   level_->warmup = gate.open() ? Warmup{WarmupOutcome::converged, *gate.opened_s}
-                               : Warmup{WarmupOutcome::timed_out, plan.gate.timeout_s};
+                               : Warmup{WarmupOutcome::timed_out, rules.timeout_s};
   if (gate.open()) return;
-  const analysis::ShutGate shut = explain_shut_gate(watch_.data(*level_, now_s()), plan.gate, gate);
+  const analysis::ShutGate shut = explain_shut_gate(watch_.data(*level_, now_s()), rules, gate);
   observer_.alert(formatted("THE WARM-UP GATE TIMED OUT after {:g} s ({}). Measuring goes on; the level is not valid.",
-                            plan.gate.timeout_s, shut.cause));
+                            rules.timeout_s, shut.cause));
 }
 
 Ending LevelRunner::fill_windows(const LevelSpec& plan, double from_s) {
@@ -255,6 +281,7 @@ void LevelRunner::wait(Progress progress, double until_s) {
 void LevelRunner::tick(Progress progress, double until_s) {
   instruments_.clock.sleep_until(until_s);
   collect();
+  note_build_up();
   if (now_s() >= saved_s_ + instruments_.save_every_s) save();
   progress.time_s = now_s();
   if (level_) progress.level = analysis::level_name(*level_);

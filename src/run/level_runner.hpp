@@ -25,7 +25,8 @@ struct Instruments {
 struct Interrupted : std::exception {};
 
 /// Takes levels through their phases, for one start of one server:
-/// idle baseline (once), warm-up, ramp, windows, drain. It only records; every decision is analysis's.
+/// idle baseline (once), build-up (of conversations), warm-up, ramp, windows, drain. It only records; every decision is
+/// analysis's.
 class LevelRunner {
  public:
   LevelRunner(Instruments instruments, recording::RunWriter& writer, Observer observer, int segment, double idle_s);
@@ -38,7 +39,10 @@ class LevelRunner {
   void cool_down(const analysis::GateRules& rules);
   /// Returns when traffic may start.
   double take_baseline();
-  void warm_up(const WarmupSpec& plan);
+  /// Returns how long it waited for conversations to reach their steady mix of turns.
+  double build_up(const LevelSpec& plan);
+  void note_build_up();
+  void warm_up(const WarmupSpec& plan, double after_s);
   Ending fill_windows(const LevelSpec& plan, double from_s);
   Ending reach_precision(const analysis::PrecisionRules& rules, double from_s);
   Ending use_up_requests(int windows, double from_s);

@@ -17,6 +17,7 @@ void LevelWatch::take(const Batch& batch) {
     if (keeping_) keep(request);
     if (!request.done_s) continue;
     last_done_s = std::max(last_done_s, request.done_s.optional());
+    build_up.take(request);
     failed_requests += request.outcome == Outcome::failed;
     if (request.outcome == Outcome::ok) {
       longest_request_s = std::max(longest_request_s.value_or(0), *request.done_s - request.due_s);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "recording/types.hpp"
+#include "run/build_up_watch.hpp"
 
 namespace tokwatt::run {
 
@@ -27,6 +28,7 @@ class LevelWatch {
   std::optional<double> longest_request_s;  ///< among the successes
   std::optional<double> last_token_s;
   std::optional<double> last_done_s;
+  BuildUpWatch build_up;
 
  private:
   void keep(const Request& request);

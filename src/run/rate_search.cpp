@@ -53,7 +53,9 @@ RateTrial judged(RateTrial trial, const LevelData& data, const Targets& targets)
     if (window.holds(request.due_s)) latencies_s.push_back(*request.done_s - request.due_s);
   }
   trial.sustained = verdict.sustained();
-  if (!verdict.keeps_up && served >= least_requests) trial.served_rate = served / window.seconds();
+  // An overloaded server gets through first turns, which may cost far more than the mean.
+  if (!verdict.keeps_up && served >= least_requests && !data.level.traffic.conversations)
+    trial.served_rate = served / window.seconds();
   if (!latencies_s.empty()) {
     std::ranges::sort(latencies_s);
     trial.median_latency_s = latencies_s[latencies_s.size() / 2];

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/caveats.hpp"
+#include "analysis/prefix_cache.hpp"
 #include "base/format.hpp"
 #include "recording/segments.hpp"
 #include "text/terminal.hpp"
@@ -136,7 +137,10 @@ std::string request_lines(const ServingFigures& service, const Targets& targets)
     if (count > 0) requests.add(formatted("{} {}", count, name));
   }
   requests.add(service.input_tokens_per_request, "tokens in").add(service.output_tokens_per_request, "tokens out");
-  requests.add_share(service.cached_share, "of input cached");
+  requests.add_share(service.cached_share, service.cached_share_source == from_counters
+                                               ? "of input cached by the server's counters"
+                                               : "of input cached");
+  requests.add(service.input_tokens_per_s, "input tok/s");
   if (service.peak_concurrency) requests.add(formatted("at most {} open", *service.peak_concurrency));
   Facts latency("Latency");
   if (service.latency.e2e) latency.add("end to end " + p50_p99(service.latency.e2e) + " ms");
@@ -152,12 +156,40 @@ std::string request_lines(const ServingFigures& service, const Targets& targets)
   return requests.line() + latency.line() + goodput.line();
 }
 
+std::string turn_line(const ConversationFigures& figures) {
+  Facts facts("Turns");
+  facts.add(formatted("{} in the windows", figures.turns)).add(figures.turns_per_conversation, "a conversation");
+  facts.add(formatted("{} conversations completed", figures.completed));
+  if (figures.outgrown > 0) facts.add(formatted("{} outgrew the context", figures.outgrown));
+  if (figures.failed > 0) facts.add(formatted("{} ended by a failure", figures.failed));
+  return facts.add(figures.build_up_s, "s to build up").line();
+}
+
+std::string conversation_table(const std::vector<LevelResult>& levels) {
+  const auto joules = [](const std::optional<Interval>& at_rate, std::optional<double> seen) {
+    return at_rate ? plus_minus(at_rate) : seen ? number(seen) + " seen" : "-";
+  };
+  const char* basis = any_projected(levels) ? "projected (95%)" : "at rate (95%)";
+  std::vector<Row> rows{{"", "J/turn", "J/conversation", "Cached", "First TTFT", "Later TTFT"},
+                        {"Load", basis, basis, "%", "p50/p99 ms", "p50/p99 ms"}};
+  for (const LevelResult& level : levels) {
+    if (!level.conversations) continue;
+    const ConversationFigures& figures = *level.conversations;
+    const std::optional<double>& cached = level.service.cached_share;
+    rows.push_back({level_name(level.level), joules(figures.j_per_turn_at_rate, figures.j_per_turn),
+                    joules(figures.j_per_conversation_at_rate, figures.j_per_conversation),
+                    cached ? number(100 * *cached) : "-", p50_p99(figures.first_ttft), p50_p99(figures.later_ttft)});
+  }
+  return rows.size() > 2 ? "\n" + terminal::table(rows) : "";
+}
+
 std::string energy_lines(const Energy& energy) {
   Facts facts("Energy");
   facts.add(energy.joules, energy.source == "counter" ? "J by counter"
                            : energy.source == "power" ? "J by integrating power"
                                                       : "J by counter and power");
-  facts.add(energy.j_per_request, "J/request").add(energy.j_per_total_token, "J/token with input");
+  facts.add(energy.j_per_request, "J/request").add(energy.j_per_input_token, "J/input token");
+  facts.add(energy.j_per_total_token, "J/token with input");
   facts.add(energy.j_per_good_token, "J/good token").add(energy.j_per_token_above_idle, "J/token above idle");
   if (energy.idle_power_w) facts.add("idle " + number(energy.idle_power_w) + " W");
   Facts million("1M tokens");
@@ -203,6 +235,7 @@ std::string level_text(const LevelResult& level, const RunInfo& info) {
   text += protocol_line(level);
   if (level.windows.empty()) return text;
   text += request_lines(level.service, info.targets);
+  if (level.conversations) text += turn_line(*level.conversations);
   if (level.energy) text += energy_lines(*level.energy);
   if (const std::optional<Energy>& cpu = level.cpu_energy) {
     text += Facts("CPU").add(cpu->mean_power_w, "W").add(value_of(cpu->j_per_token), "J/token").line();
@@ -215,7 +248,8 @@ std::string level_text(const LevelResult& level, const RunInfo& info) {
 std::string search_text(const RunResult& result) {
   if (result.search.empty()) return "";
   return "\nShort trials in search of the highest rate\n" + summary_table(result.search) +
-         (result.highest_rate ? formatted("Highest sustained rate: {:g} req/s\n", *result.highest_rate)
+         (result.highest_rate ? formatted("Highest sustained rate: {:g} {}\n", *result.highest_rate,
+                                          rate_unit(result.search.front().level.traffic))
                               : "No sustained rate was confirmed.\n");
 }
 
@@ -223,8 +257,9 @@ std::string search_text(const RunResult& result) {
 
 std::string result_text(const RunResult& result) {
   std::string text = heading(result.info) + search_text(result) + "\n";
-  text +=
-      result.levels.empty() ? "No level was measured.\n" : summary_table(result.levels) + table_caveats(result.levels);
+  text += result.levels.empty()
+              ? "No level was measured.\n"
+              : summary_table(result.levels) + conversation_table(result.levels) + table_caveats(result.levels);
   for (const LevelResult& level : result.levels) text += level_text(level, result.info);
   if (!result.deviations.empty()) text += terminal::deviations(result.deviations);
   return text;

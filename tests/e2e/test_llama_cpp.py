@@ -18,8 +18,12 @@ def read(url):
         return response.read().decode()
 
 
+def counter(url, name):
+    return float(re.search(rf"^llamacpp:{name} (\S+)", read(f"{url}/metrics"), re.M)[1])
+
+
 def tokens_generated(url):
-    return float(re.search(r"^llamacpp:tokens_predicted_total (\S+)", read(f"{url}/metrics"), re.M)[1])
+    return counter(url, "tokens_predicted_total")
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +64,27 @@ def test_only_a_deliberate_prefix_is_found_in_its_cache(tokwatt, url):
 
     assert cached_share("--input-len", 400) < 0.02
     assert cached_share("--input-len", 100, "--prefix-len", 300) == pytest.approx(0.9 * 0.75, abs=0.02)
+
+
+@pytest.mark.parametrize("api", ["completions", "chat"])
+def test_later_turns_hit_its_cache_by_as_much_as_it_counts_itself(tokwatt, url, api):
+    def run(conversations):
+        """The level, and the prompt tokens that the server's counter says it computed, the trial requests' too."""
+        before = counter(url, "prompt_tokens_total")
+        flags = ["--api", api, "--concurrency", 1, "--num-prompts", conversations, "--turns", 3, "--context-len", 150]
+        lengths = ["--input-len", 80, "--output-len", 4]
+        (level,) = tokwatt.json("measure", "--url", url, *flags, *lengths, *BARE, may_fail=LATE)["levels"]
+        return level, counter(url, "prompt_tokens_total") - before
+
+    def uncached_tokens(level):
+        return (1 - level["cached_share"]) * level["input_tokens_per_request"] * level["requests"]["ok"]
+
+    (few, few_computed), (many, many_computed) = run(1), run(21)
+    first, second, third = many["conversations"]["by_turn"]
+    assert first["cached_share"] < 0.15
+    for turn, before in [(second, first), (third, second)]:
+        assert turn["cached_share"] * turn["input_tokens"] >= before["input_tokens"] - 2
+    assert uncached_tokens(many) - uncached_tokens(few) == pytest.approx(many_computed - few_computed, rel=0.02)
 
 
 def test_a_prompt_beyond_a_slots_context_is_refused(tokwatt, url):

@@ -40,16 +40,36 @@ const std::vector<Job>& jobs() {
   return all;
 }
 
+const std::vector<Job>& conversation_jobs() {
+  const auto at = [](double rate) { return in_windows({.rate = rate}, 1, 720); };
+  const auto open = [](int concurrency) { return in_windows({.concurrency = concurrency}, 1, 720); };
+  static const std::vector<Job> all{
+      {"chat, 1 conv/s", "lognormal:100:100:1000", "uniform:16:112", 1, at(1), "exponential:4:20", "exponential:10"},
+      {"chat, 0.1 conv/s", "128", "128", 1, at(0.1), "5", "exponential:15"},
+      {"agents, 0.2 conv/s", "256", "48", 1, at(0.2), "20", "exponential:3", "8192"},
+      {"documents, 0.5 conv/s", "64", "64", 1, at(0.5), "uniform:2:6", "20", "uniform:4000:20000"},
+      {"evicting, 0.5 conv/s", "256", "48", 1, at(0.5), "6", "exponential:8", "4096", 12'000},
+      {"32 open chats", "128", "uniform:16:112", 1, open(32), "uniform:2:10", "exponential:8"},
+      {"8 open agents", "256", "48", 1, open(8), "24", "2", "8192"},
+      {"48 open, evicting", "256", "48", 1, open(48), "6", "exponential:12", "4096", 12'000},
+  };
+  return all;
+}
+
 const Job& job_of_few_arrivals() {
   static const Job job{"0.5 req/s, 3 x 240 s", "256", "256", 1, in_windows({.rate = 0.5}, 3, 240, short_warmup)};
   return job;
 }
 
 workload::Spec Setting::workload() const {
-  return {.input = workload::parse_lengths(job->input, "input"),
-          .output = workload::parse_lengths(job->output, "output"),
-          .burstiness = job->burstiness,
-          .seed = seed};
+  return {
+      .input = workload::parse_lengths(job->input, "input"),
+      .output = workload::parse_lengths(job->output, "output"),
+      .burstiness = job->burstiness,
+      .seed = seed,
+      .turns = workload::parse_lengths(job->turns, "turns", workload::counted_turns),
+      .think = workload::parse_durations(job->think, "think"),
+      .context = job->context == "0" ? std::nullopt : std::optional(workload::parse_lengths(job->context, "context"))};
 }
 
 Setting draw_setting(const Job& job, std::uint64_t seed) {

@@ -17,9 +17,16 @@ struct Job {
   std::string output = "256";
   double burstiness = 1;
   run::LevelSpec level;
+  std::string turns = "1";
+  std::string think = "0";
+  std::string context = "0";
+  int kv_blocks = simulator::EngineSpec{}.kv_blocks;
 };
 
 const std::vector<Job>& jobs();
+
+/// Loads of conversations, each behind the gate and in one window of 720 s.
+const std::vector<Job>& conversation_jobs();
 
 /// The published rule fails about half of these by the noise of their arrivals, and says so.
 const Job& job_of_few_arrivals();

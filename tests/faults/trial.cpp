@@ -32,9 +32,10 @@ class ScratchFolder {
   std::filesystem::path path;
 };
 
-std::unique_ptr<simulator::World> world_of(simulator::EngineSpec engine, std::uint64_t seed) {
+std::unique_ptr<simulator::World> world_of(simulator::EngineSpec engine, const Setting& setting) {
+  engine.kv_blocks = setting.job->kv_blocks;
   engine.tokens_per_word = tokens_per_word;
-  return std::make_unique<simulator::World>(engine, simulator::GpuSpec{}, ~seed, -idle_s - run::lead_in_s);
+  return std::make_unique<simulator::World>(engine, simulator::GpuSpec{}, ~setting.seed, -idle_s - run::lead_in_s);
 }
 
 std::unique_ptr<load::Load> load_on(net::Transport& transport, workload::Spec spec) {
@@ -112,7 +113,7 @@ void lose_rows(LevelData& data, const Fault& fault, std::uint64_t seed) {
 }
 
 void record(const std::filesystem::path& folder, const Setting& setting, const Fault& fault) {
-  const std::unique_ptr<simulator::World> world = world_of(setting.engine, setting.seed);
+  const std::unique_ptr<simulator::World> world = world_of(setting.engine, setting);
   if (fault.kind != Kind::other_unmetered) world->watch_server();
   const std::unique_ptr<load::Load> other = disturb(*world, setting, fault);
   FaultyTransport transport(*world, fault, setting.seed);
@@ -128,16 +129,20 @@ void record(const std::filesystem::path& folder, const Setting& setting, const F
 }  // namespace
 
 analysis::LevelResult measure(const Setting& setting, const Fault& fault) {
+  return analysis::analyze_level(recorded(setting, fault), {});
+}
+
+LevelData recorded(const Setting& setting, const Fault& fault) {
   const ScratchFolder folder;
   record(folder.path, setting, fault);
   const std::unique_ptr<recording::Recording> recording = recording::open_recording(folder.path);
   LevelData data = recording->read(recording->levels().front());
   lose_rows(data, fault, setting.seed);
-  return analysis::analyze_level(data, recording->info());
+  return data;
 }
 
 Truth twin_of(const Setting& setting, double until_s) {
-  const std::unique_ptr<simulator::World> world = world_of({}, setting.seed);
+  const std::unique_ptr<simulator::World> world = world_of({}, setting);
   const std::unique_ptr<load::Load> load = load_on(*world, setting.workload());
   load->start(setting.job->level.load);
   Truth truth;
@@ -154,14 +159,15 @@ Truth twin_of(const Setting& setting, double until_s) {
 
 double steady_j_per_token(const Job& job, double seconds) {
   constexpr double warm_s = 400;
-  constexpr double block_s = 100;
+  const double block_s = job.turns == "1" ? 100 : 1000;  // long beside a conversation
   const Setting setting{.job = &job, .seed = ~std::uint64_t{0}};
   const Truth truth = twin_of(setting, warm_s + seconds);
+  if (!job.level.load.rate) return truth.j_per_token({warm_s, warm_s + seconds});
   const int blocks = static_cast<int>(seconds / block_s);
   // A line through the blocks takes out what is left of the luck of the arrivals.
   const stats::Line line = stats::fit_line(truth.tokens.rates(warm_s, warm_s + seconds, blocks),
                                            truth.joules.rates(warm_s, warm_s + seconds, blocks));
-  const double offered = *job.level.load.rate * setting.workload().output.mean();
+  const double offered = *job.level.load.rate * setting.workload().turns.mean() * setting.workload().output.mean();
   return line.at(offered) / offered;
 }
 
