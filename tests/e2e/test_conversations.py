@@ -2,6 +2,7 @@
 
 import csv
 import time
+from itertools import pairwise
 
 import pytest
 from mock_server import DONE, MockServer, delta, measure, text, warning_codes
@@ -23,7 +24,7 @@ def test_a_chat_turn_sends_the_servers_own_answers_back_after_thinking(tokwatt):
         flags = ["--api", "chat", "--concurrency", 1, "--turns", 3, "--think-time", 0.2, "--output-len", 8]
         (level,) = measure(tokwatt, server, *flags, count=2)["levels"]
     assert [len(request["body"]["messages"]) for request in server.requests] == [1, 3, 5] * 2
-    for before, after in zip(server.requests[:2], server.requests[1:3]):
+    for before, after in pairwise(server.requests[:3]):
         *history, answer, question = after["body"]["messages"]
         assert history == before["body"]["messages"]
         assert answer == {"role": "assistant", "content": before["answer"]}
@@ -38,7 +39,7 @@ def test_a_completion_grows_by_its_answer_and_the_new_tokens(tokwatt):
     with MockServer(numbered_answer) as server:
         lengths = ["--context-len", 100, "--input-len", 20, "--output-len", 8]
         (level,) = measure(tokwatt, server, "--concurrency", 1, "--turns", 3, *lengths, count=1)["levels"]
-    for before, after in zip(server.requests, server.requests[1:]):
+    for before, after in pairwise(server.requests):
         assert after["prompt"].startswith(before["prompt"] + before["answer"])
     assert [turn["input_tokens"] for turn in level["conversations"]["by_turn"]] == [120, 148, 176]
 
