@@ -1,6 +1,7 @@
 #include "load/generator.hpp"
 
 #include <algorithm>
+#include <climits>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
@@ -219,6 +220,10 @@ std::optional<Generator::Thinker> Generator::next_turn(Flight& flight, double ti
   if (request.input_tokens) served.input_tokens = *request.input_tokens;
   served.output_tokens = output_tokens(request);
   std::optional<workload::PlannedRequest> next = schedule_->following(served);
+  // An answer may come to more tokens when it is sent back. The last one that was shows by how many.
+  const int excess = std::max(0, served.input_tokens.value_or(0) - flight.planned.input_tokens.value_or(INT_MAX));
+  const int room = workload_->spec.max_tokens.value_or(INT_MAX) - excess;
+  if (next && next->input_tokens && *next->input_tokens + next->output_tokens > room) next.reset();
   request.outgrown = !next;
   if (!next || flight.level_running.expired()) return std::nullopt;
   next->due_s = std::max(next->due_s, time_s + next->think_s);

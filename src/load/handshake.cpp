@@ -146,7 +146,8 @@ class Prober {
     const double per_word = (*high.tokens - *low.tokens) / (high.words - low.words);
     // No tokenizer is this far out, and a server that claims to be would make the prompts enormous.
     if (per_word < 0.2 || per_word > 6) return false;
-    workload_->scale = {.fixed_tokens = *low.tokens - per_word * low.words, .tokens_per_word = per_word};
+    workload_->scale.fixed_tokens = *low.tokens - per_word * low.words;
+    workload_->scale.tokens_per_word = per_word;
     return true;
   }
 

@@ -10,6 +10,7 @@ namespace {
 enum ScheduleStream : std::uint64_t { gap_stream, order_stream, first_request_stream };
 
 constexpr std::int64_t ids_in_a_turn = std::int64_t{1} << 40;
+constexpr double rough_token_s = 0.02;
 
 template <typename Item, typename Value>
 double mean_over(const std::vector<Item>& items, Value value) {
@@ -116,10 +117,17 @@ PlannedRequest Schedule::plan(std::int64_t id) const {
 void Schedule::stagger(PlannedRequest& request, stats::Random& random) const {
   const Lengths& turns = spec_->turns;
   if (turns.high() == 1) return;
-  double left = turns.mean() * (static_cast<double>(request.id) + 0.5) / *load_.concurrency - 1;
-  for (request.turns = 1; left > 0 && request.turns < turns.high(); ++request.turns)
-    left -= turns.share_above(request.turns);
-  request.think_s = random.uniform() * spec_->think.mean_s();
+  const double think_s = spec_->think.mean_s();
+  const double turn_s = spec_->output.mean() * rough_token_s;
+  // It is met in a turn or in the thinking before one, and there is no thinking before a first turn.
+  const auto seconds_with = [&](int left) {
+    return turns.share_above(left - 1) * turn_s + turns.share_above(left) * think_s;
+  };
+  const double whole_s = turns.mean() * (turn_s + think_s) - think_s;
+  double place_s = whole_s * (static_cast<double>(request.id) + 0.5) / *load_.concurrency;
+  for (request.turns = 1; request.turns < turns.high() && place_s > seconds_with(request.turns); ++request.turns)
+    place_s -= seconds_with(request.turns);
+  request.think_s = random.uniform() * think_s;
 }
 
 std::optional<PlannedRequest> Schedule::following(const PlannedRequest& previous) const {

@@ -83,6 +83,8 @@ def test_later_turns_hit_its_cache_by_as_much_as_it_counts_itself(tokwatt, url, 
     first, second, third = many["conversations"]["by_turn"]
     assert first["cached_share"] < 0.15
     for turn, before in [(second, first), (third, second)]:
+        # Its answers come to more tokens when they are sent back.
+        assert 80 + 4 - 2 <= turn["input_tokens"] - before["input_tokens"] <= 80 + 5 * 4 + 2
         assert turn["cached_share"] * turn["input_tokens"] >= before["input_tokens"] - 2
     assert uncached_tokens(many) - uncached_tokens(few) == pytest.approx(many_computed - few_computed, rel=0.02)
 

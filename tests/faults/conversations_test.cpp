@@ -87,7 +87,8 @@ TEST(Conversations, AClosedLoopCountsThoseThatThink) {
 }
 
 TEST(Conversations, PastThePoolTheCachedShareFallsAndATurnCostsMore) {
-  Job job = chats(one_window({.concurrency = 200}, 120));
+  Job job = chats(one_window({.concurrency = 40}, 240));
+  job.context = "8192";
   const LevelResult roomy = measure({&job, 4}, {});
   job.kv_blocks = 4000;
   const LevelResult small = measure({&job, 4}, {});
