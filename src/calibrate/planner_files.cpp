@@ -1,6 +1,8 @@
 #include "calibrate/planner_files.hpp"
 
+#include <array>
 #include <filesystem>
+#include <istream>
 
 #include "base/files.hpp"
 #include "base/format.hpp"
@@ -15,16 +17,39 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t max_file_bytes = 16 * mebibyte;
 
+/// ModelOpt's, AutoGPTQ's and AutoAWQ's.
+std::array<fs::path, 3> quantiser_files_beside(const fs::path& config) {
+  const fs::path folder = config.parent_path();
+  return {folder / "hf_quant_config.json", folder / "quantize_config.json", folder / "quant_config.json"};
+}
+
+/// An index names every tensor, and may be tens of megabytes long. Its total comes first.
+std::optional<double> indexed_bytes(const fs::path& index) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(index, ignored)) return std::nullopt;
+  std::string head(4096, '\0');
+  recording::open_text_file(index)->read(head.data(), static_cast<std::streamsize>(head.size()));
+  const std::size_t start = head.find_first_of("0123456789", head.find("\"total_size\""));
+  if (start == std::string::npos) return std::nullopt;
+  const auto bytes = parse_number(head.substr(start, head.find_first_not_of("0123456789", start) - start));
+  return bytes >= 1 && bytes <= 1e15 ? bytes : std::nullopt;
+}
+
 catalog::Entry read_model_at(const fs::path& path, const Files& files) {
   std::error_code ignored;
   const bool folder = fs::is_directory(path, ignored) || files.exists(path / "config.json");
   const fs::path file = folder ? path / "config.json" : path;
   // A file of another name is not a checkpoint's own, so its neighbours say nothing about it.
   const bool in_checkpoint = file.filename() == "config.json";
-  const fs::path beside = file.parent_path() / "hf_quant_config.json";
-  const std::string quantisation = in_checkpoint && files.exists(beside) ? files.text(beside) : "";
+  std::string quantisation;
+  for (const fs::path& beside : quantiser_files_beside(file)) {
+    if (in_checkpoint && quantisation.empty() && files.exists(beside)) quantisation = files.text(beside);
+  }
   catalog::Entry model = catalog::read_model_file(files.text(file), printable(file.string()), quantisation);
-  if (in_checkpoint) catalog::assign(model, "repository", file.has_parent_path() ? file.parent_path().string() : ".");
+  if (!in_checkpoint) return model;
+  catalog::assign(model, "repository", file.has_parent_path() ? file.parent_path().string() : ".");
+  if (const auto bytes = indexed_bytes(file.parent_path() / "model.safetensors.index.json"))
+    catalog::assign(model, "checkpoint_bytes", *bytes);
   return model;
 }
 

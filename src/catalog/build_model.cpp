@@ -13,6 +13,7 @@ struct LayerShape {
   char mixer;
   char ffn;
   LayerStorage storage;
+  bool own_indexer = true;
 
   bool operator==(const LayerShape&) const = default;
 };
@@ -46,7 +47,7 @@ void add_experts(LayerGroup& layer, const Entry& model, const LayerStorage& stor
 LayerGroup build_layer(const Entry& model, const LayerShape& shape) {
   const double hidden = model.number("hidden");
   LayerGroup layer{.count = 1, .blocks = (shape.mixer != '-') + (shape.ffn != '-')};
-  add_mixer(layer, shape.mixer, model, shape.storage);
+  add_mixer(layer, shape.mixer, model, shape.storage, shape.own_indexer);
   if (shape.ffn == 'E') add_experts(layer, model, shape.storage);
   if (shape.ffn == 'D') {
     layer.mlp_width = static_cast<int>(std::lround(model.number("ffn_width")));
@@ -57,10 +58,14 @@ LayerGroup build_layer(const Entry& model, const LayerShape& shape) {
 }
 
 std::vector<LayerGroup> build_layers(const Entry& model, const LayerLetters& letters, const Recipe& recipe) {
+  const std::string indexers = model.text("indexers");
+  if (indexers.find_first_not_of("FS") != std::string::npos)
+    throw InputError(formatted("{}.indexers may hold only the letters F and S.", model.id));
   std::vector<LayerShape> shapes;
   std::vector<LayerGroup> groups;
   for (std::size_t index = 0; index < letters.mixers.size(); ++index) {
-    const LayerShape shape{letters.mixers[index], letters.ffns[index], recipe.layer(static_cast<int>(index))};
+    const LayerShape shape{letters.mixers[index], letters.ffns[index], recipe.layer(static_cast<int>(index)),
+                           indexers.empty() || indexers[index % indexers.size()] == 'F'};
     const auto seen = std::find(shapes.begin(), shapes.end(), shape);
     if (seen != shapes.end()) {
       ++groups[seen - shapes.begin()].count;
@@ -72,16 +77,11 @@ std::vector<LayerGroup> build_layers(const Entry& model, const LayerLetters& let
   return groups;
 }
 
-/// An MTP module repeats the model's last attention and last MLP, behind a projection of two hidden states.
+/// Its layer stands behind a projection of two hidden states.
 LayerGroup build_mtp(const Entry& model, const LayerLetters& letters, const Recipe& recipe) {
-  const auto last_not_of = [](const std::string& pattern, const char* skipped) {
-    const std::size_t at = pattern.find_last_not_of(skipped);
-    return at == std::string::npos ? pattern.back() : pattern[at];
-  };
-  const char mixer = last_not_of(letters.mixers, "LM-");
-  const LayerStorage storage = recipe.layer(static_cast<int>(letters.mixers.size()) - 1);
-  LayerGroup module =
-      build_layer(model, {mixer == 'Q' || mixer == 'H' ? 'W' : mixer, last_not_of(letters.ffns, "-"), storage});
+  const LayerLetters own = mtp_letters(letters);
+  const LayerStorage storage = recipe.mtp(static_cast<int>(letters.mixers.size()) - 1);
+  LayerGroup module = build_layer(model, {own.mixers[0], own.ffns[0], storage});
   module.dense.push_back(storage.plain.of(2 * model.number("hidden") * model.number("hidden")));
   return module;
 }
@@ -94,8 +94,8 @@ Model count_layers(const Entry& model, const Recipe& recipe) {
   Model built{.hidden = static_cast<int>(hidden),
               .vocab = static_cast<int>(vocab),
               .layers = build_layers(model, letters, recipe),
-              .embedding = recipe.plain.of(hidden * vocab),
-              .lm_head = (tied ? recipe.plain : recipe.lm_head).of(hidden * vocab),
+              .embedding = recipe.embedding.of(hidden * vocab),
+              .lm_head = (tied ? recipe.embedding : recipe.lm_head).of(hidden * vocab),
               .tied_embeddings = tied,
               .final_norm = recipe.plain.of(hidden, 1)};
   if (model.flag("mtp")) built.mtp = {build_mtp(model, letters, recipe)};
@@ -152,7 +152,58 @@ void add_lookup_tables(Model& built, const Entry& model, const Recipe& recipe) {
   }
 }
 
+/// A part whose size is not known is left out, with a warning: the rest of the plan is still worth having.
+void add_other_parts(Model& built, const Entry& model, const Recipe& recipe) {
+  const auto counted = [&](const char* field, const char* name) {
+    const Figure parameters = model.figure(field);
+    if (model.has(field) && !parameters.value) {
+      built.warnings.push_back(
+          {"part_not_counted", formatted("The weights leave out {}, because {}. Add it with --set model.{}=COUNT.",
+                                         name, printable(parameters.reason), field)});
+    }
+    return recipe.plain.of(parameters.value.value_or(0));
+  };
+  built.vision = counted("vision_parameters", "the image encoder");
+  built.audio = counted("audio_parameters", "the audio encoder");
+  built.other_parts = counted("other_parameters", "an encoder");
+  if (const std::string clauses = model.text("not_understood"); !clauses.empty()) {
+    built.warnings.push_back(
+        {"not_understood", formatted("The model's size may be wrong: {}. Compare it with the checkpoint's files, and "
+                                     "correct it with --set model.FIELD=VALUE.",
+                                     clauses)});
+  }
+}
+
+/// Catches what config.json does not tell: some quantisers spare layers and list none.
+void compare_with_files(Model& built, const Entry& model) {
+  if (!model.has("checkpoint_bytes")) return;
+  constexpr double tolerance = 0.05;
+  const double stored = model.number("checkpoint_bytes");
+  // Files may also hold what is not loaded: an MTP module, offloaded tables and a second copy of a tied embedding.
+  double most = built.bytes() + 2 * model.number_or("table_parameters", 0);
+  for (const LayerGroup& module : built.mtp) most += module.bytes();
+  if (built.tied_embeddings) most += built.embedding.bytes;
+  const auto explains = [&](double scale) {
+    return stored >= (1 - tolerance) * scale * built.bytes() && stored <= (1 + tolerance) * scale * most;
+  };
+  const bool halved_on_load = is_16_bit(built.format) && explains(2);
+  if (explains(1) || halved_on_load) return;
+  built.warnings.push_back(
+      {"size_differs", formatted("The checkpoint's index lists {:.2f} GiB of tensors, and its config accounts for "
+                                 "{:.2f}. The plan uses the latter: correct it with --set model.FIELD=VALUE.",
+                                 stored / (1 << 30), built.bytes() / (1 << 30))});
+}
+
 }  // namespace
+
+LayerLetters mtp_letters(const LayerLetters& letters) {
+  const auto last_not_of = [](const std::string& pattern, const char* skipped) {
+    const std::size_t at = pattern.find_last_not_of(skipped);
+    return at == std::string::npos ? pattern.back() : pattern[at];
+  };
+  const char mixer = last_not_of(letters.mixers, "LM-");
+  return {std::string(1, mixer == 'Q' || mixer == 'H' ? 'W' : mixer), std::string(1, last_not_of(letters.ffns, "-"))};
+}
 
 LayerLetters layer_letters(const Entry& description) {
   const auto layers = static_cast<std::size_t>(description.number("layers"));
@@ -183,8 +234,9 @@ Model build_model(Entry description, const FormatSizes& sizes) {
   built.format = built.checkpoint_format = recipe.main.format;
   if (const std::string kv = description.text("kv_format"); !kv.empty()) built.checkpoint_kv_format = format_named(kv);
   if (description.has("weight_block")) built.weight_block = static_cast<int>(description.number("weight_block"));
-  built.vision = recipe.plain.of(description.number_or("vision_parameters", 0));
+  add_other_parts(built, description, recipe);
   add_lookup_tables(built, description, recipe);
+  compare_with_files(built, description);
   const double rotary_dim = description.number_or("rope_dim", description.number_or("head_dim", 0));
   built.rotary_table_bytes = 2.0 * built.max_context.value_or(0) * rotary_dim;
   built.nominal_parameters = optional_number(description, "nominal_parameters");

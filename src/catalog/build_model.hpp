@@ -16,6 +16,9 @@ struct LayerLetters {
 
 LayerLetters layer_letters(const Entry& description);
 
+/// The one layer of an MTP module repeats the model's last attention and last MLP.
+LayerLetters mtp_letters(const LayerLetters& letters);
+
 /// Counts a described model layer by layer. Throws MissingValue for a figure that it needs and lacks.
 Model build_model(Entry description, const FormatSizes& sizes);
 

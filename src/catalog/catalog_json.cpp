@@ -66,6 +66,7 @@ Json model_json(const Model& model) {
   return {{"parameters", model.parameters()},
           {"active_parameters", model.active_parameters()},
           {"vision_parameters", model.vision.parameters},
+          {"audio_parameters", model.audio.parameters},
           {"mtp_parameters", mtp_parameters},
           {"format", std::string(name_of(model.format))},
           {"weights_gib", model.bytes() / gibibyte},

@@ -155,6 +155,8 @@ std::string model_text(const Model& model) {
   add(model.tied_embeddings ? "embedding = lm_head" : "embedding", model.embedding);
   if (!model.tied_embeddings) add("lm_head", model.lm_head);
   add("image encoder", model.vision);
+  add("audio encoder", model.audio);
+  add("other parts", model.other_parts);
   add("n-gram tables", model.lookup_tables);
   return columns_text(rows) +
          formatted("The language model has {} parameters, {} active. All weights take {:.2f} GiB.\n",

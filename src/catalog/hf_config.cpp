@@ -69,7 +69,8 @@ Entry describe(const JsonNode& root, const JsonNode& separate_quantisation, std:
 
 Entry read_model_file(std::string_view text, std::string_view origin, std::string_view quant_config_text) {
   const JsonDocument file(text, origin);
-  const JsonDocument beside(quant_config_text.empty() ? "{}" : quant_config_text, "hf_quant_config.json");
+  const JsonDocument beside(quant_config_text.empty() ? "{}" : quant_config_text,
+                            formatted("the quantiser's file beside {}", origin));
   const JsonNode separate = quant_config_text.empty()       ? JsonNode()
                             : beside.root()["quantization"] ? beside.root()["quantization"]
                                                             : beside.root();

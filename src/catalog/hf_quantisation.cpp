@@ -6,7 +6,9 @@
 #include "base/format.hpp"
 #include "catalog/build_model.hpp"
 #include "catalog/fields.hpp"
-#include "catalog/module_patterns.hpp"
+#include "catalog/hf_parts.hpp"
+#include "catalog/module_names.hpp"
+#include "catalog/quantisers.hpp"
 #include "catalog/words.hpp"
 
 namespace tokwatt::catalog {
@@ -14,196 +16,226 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-/// Which modules are stored how.
-struct Scheme {
-  std::string usual = "bf16";  ///< Of a linear layer that no list names.
-  std::map<std::string, ModulePatterns> listed;
-  ModulePatterns ignored;
-  std::optional<double> integer_bytes;  ///< Per parameter, where a group size is given.
-
-  [[nodiscard]] std::string format_of(const Names& spellings, const std::string& unlisted) const {
-    const auto named_in = [&](const ModulePatterns& patterns) {
-      return std::any_of(spellings.begin(), spellings.end(),
-                         [&](const std::string& name) { return patterns.matches(name); });
-    };
-    if (named_in(ignored)) return "bf16";
-    for (const auto& [format, patterns] : listed) {
-      if (named_in(patterns)) return format;
-    }
-    return unlisted;
+/// Some matrices together: the format that most of their parameters have, at the mean size of all.
+class Mixture {
+ public:
+  void add(const Packing& packing, double parameters) {
+    const auto same =
+        std::find_if(shares_.begin(), shares_.end(), [&](const Share& share) { return share.packing == packing; });
+    if (same == shares_.end()) return shares_.push_back({packing, parameters});
+    same->parameters += parameters;
   }
+
+  [[nodiscard]] std::optional<Packing> commonest() const {
+    if (shares_.empty()) return std::nullopt;
+    const auto fewer = [](const Share& left, const Share& right) { return left.parameters < right.parameters; };
+    return std::max_element(shares_.begin(), shares_.end(), fewer)->packing;
+  }
+
+  [[nodiscard]] std::optional<Packing> mean() const {
+    if (shares_.size() < 2) return commonest();
+    double parameters = 0;
+    double bytes = 0;
+    for (const Share& share : shares_) {
+      parameters += share.parameters;
+      bytes += share.parameters * share.packing.bytes_per_parameter;
+    }
+    return Packing{commonest()->format, bytes / parameters};
+  }
+
+ private:
+  struct Share {
+    Packing packing;
+    double parameters;
+  };
+  std::vector<Share> shares_;
 };
 
-[[noreturn]] void refuse(const std::string& what) {
-  throw InputError(formatted("{} is not known", printable(what, 80)));
+Names all_patterns(const Scheme& scheme) {
+  Names patterns = scheme.spared.patterns();
+  patterns.insert(patterns.end(), scheme.listed.patterns().begin(), scheme.listed.patterns().end());
+  return patterns;
 }
 
-std::string weight_only(const std::string& format) {
-  return format == "int4" ? format : format + std::string(weight_only_suffix);
+bool singles_out_experts(const std::string& pattern) {
+  const std::size_t name = pattern.rfind("experts");
+  const std::size_t next = name == std::string::npos ? name : pattern.find_first_not_of("\\.([?:", name + 7);
+  return next != std::string::npos && pattern[next] >= '0' && pattern[next] <= '9';
 }
 
-/// Each group of integer weights has a 16-bit scale, and perhaps a zero point of their own width.
-std::string integer_format(Scheme& scheme, const JsonNode& bits, const JsonNode& group_size, bool zero_points) {
-  if (bits.number() != 4.0 && bits.number() != 8.0) refuse(formatted("a {:g}-bit format", bits.number().value_or(0)));
-  const double bytes = *bits.number() / 8;
-  const double group = group_size.number().value_or(0);
-  scheme.integer_bytes = bytes + (group >= 1 ? (2 + (zero_points ? bytes : 0)) / group : 0);
-  return bytes < 1 ? "int4" : "int8";
-}
+class FormatReader {
+ public:
+  FormatReader(Entry& model, const HfConfig& config, Scheme scheme)
+      : model_(model), config_(config), scheme_(std::move(scheme)), letters_(layer_letters(model)) {
+    // DeepSeek-V4 declares FP8, and its experts' format apart.
+    if (!scheme_.experts && config.either({"expert_dtype"}).text() == "fp4" && scheme_.usual.bytes_per_parameter >= 1)
+      scheme_.experts = usual_packing("mxfp4");
+    constexpr double most_experts_read = 16;
+    const Names patterns = all_patterns(scheme_);
+    if (std::any_of(patterns.begin(), patterns.end(), singles_out_experts))
+      experts_read_ = static_cast<int>(std::min(expert_count(), most_experts_read));
+  }
 
-/// ModelOpt's names: "FP8", "NVFP4", "W4A16_NVFP4", "W4A16_AWQ".
-std::string algorithm_format(const std::string& algorithm) {
-  const std::string lower = lower_case(algorithm);
-  const auto has = [&](const char* word) { return lower.find(word) != std::string::npos; };
-  const std::string format = has("nvfp4")                ? "nvfp4"
-                             : has("mxfp4")              ? "mxfp4"
-                             : has("w4a") || has("int4") ? "int4"
-                             : has("fp8")                ? "fp8"
-                             : has("int8") || has("w8a") ? "int8"
-                                                         : "";
-  if (format.empty()) refuse("quant_algo " + algorithm);
-  return has("a16") ? weight_only(format) : format;
-}
-
-void read_groups(Scheme& scheme, const JsonNode& groups) {
-  for (const JsonNode& group : groups.children()) {
-    const JsonNode weights = group["weights"];
-    if (!weights) continue;
-    std::string format = "fp8";
-    if (weights["type"].text() != "float") {
-      format = integer_format(scheme, weights["num_bits"], weights["group_size"], weights["symmetric"].flag() == false);
-    } else if (weights["num_bits"].number() == 4.0) {
-      format = weights["group_size"].number() == 32.0 ? "mxfp4" : "nvfp4";
-    } else if (weights["num_bits"].number() != 8.0) {
-      refuse("a float format that is neither 4 nor 8 bits wide");
+  void read() {
+    std::map<Part, std::vector<Packing>> packings;
+    // Parts come in order of size, so the last that is quantised gives the main format.
+    for (const Part part : all_parts) {
+      quantised_ = {};
+      packings[part] = packings_of(part);
+      main_ = quantised_.commonest().value_or(main_);
     }
-    if (!group["input_activations"]) format = weight_only(format);
-    if (!group["targets"]) scheme.usual = format;
-    for (const JsonNode& target : group["targets"].children()) {
-      if (target.text() == "Linear") {
-        scheme.usual = format;
-      } else {
-        scheme.listed[format].add(target.text());
+    model_.fields["format"] = main_.format;
+    if (main_.format.starts_with("int") || main_ != usual_packing(main_.format))
+      assign(model_, "bytes_per_parameter", main_.bytes_per_parameter);
+    for (const auto& [part, layers] : packings) {
+      const std::string usual = part == Part::output ? cycle_of(packings[Part::attention]) : main_.format;
+      if (!layers.empty() && cycle_of(layers) != usual) model_.fields[std::string(field_of(part))] = cycle_of(layers);
+    }
+    read_outer("lm_head_format", {"lm_head"}, scheme_.lm_head);
+    read_outer("embedding_format", {"embed_tokens"}, scheme_.embedding);
+    if (model_.flag("mtp")) read_mtp(packings);
+    note_doubts();
+  }
+
+ private:
+  [[nodiscard]] double expert_count() const { return model_.figure("experts").value.value_or(1); }
+
+  /// Of a part of the layer that goes by any of `paths`; nothing if it lacks the part.
+  std::optional<Packing> packing_of(Part part, const Names& paths, char mixer, char ffn) {
+    const bool routed = part == Part::expert;
+    const Packing unlisted = routed ? scheme_.experts.value_or(scheme_.usual) : scheme_.usual;
+    Mixture whole;
+    std::optional<Packing> first_expert;
+    for (int sample = 0; sample < (routed ? experts_read_ : 1); ++sample) {
+      const int expert = static_cast<int>(sample * (expert_count() - 1) / std::max(experts_read_ - 1, 1));
+      Mixture one;
+      for (const NamedMatrix& matrix : matrices_of(part, mixer, ffn, expert, model_, config_.family)) {
+        Names spellings;
+        for (const std::string& path : paths) {
+          for (const std::string& name : matrix.spellings) spellings.push_back(path + name);
+        }
+        const Packing packing = scheme_.packing_of(spellings, unlisted);
+        one.add(packing, matrix.parameters);
+        whole.add(packing, matrix.parameters);
+        if (packing.quantised()) quantised_.add(packing, matrix.parameters);
+      }
+      if (sample == 0) first_expert = one.mean();
+      experts_differ_ |= one.mean() != first_expert;
+    }
+    return whole.mean();
+  }
+
+  /// One for each layer; none if no layer has the part. A layer that lacks it repeats a neighbour's.
+  std::vector<Packing> packings_of(Part part) {
+    std::vector<Packing> packings;
+    for (std::size_t layer = 0; layer < letters_.mixers.size(); ++layer) {
+      const auto packing =
+          packing_of(part, {formatted("layers.{}.", layer)}, letters_.mixers[layer], letters_.ffns[layer]);
+      if (packing) packings.resize(layer + 1, *packing);
+    }
+    if (!packings.empty()) packings.resize(letters_.mixers.size(), Packing(packings.back()));
+    return packings;
+  }
+
+  [[nodiscard]] std::string written(const Packing& packing) const {
+    const auto plain_name = [](const Packing& of) { return of.format.substr(0, of.format.find('/')); };
+    const Packing implied = plain_name(packing) == plain_name(main_) ? main_ : usual_packing(packing.format);
+    if (packing.bytes_per_parameter == implied.bytes_per_parameter) return packing.format;
+    return formatted("{}{}{:.9g}", packing.format, size_mark, packing.bytes_per_parameter);
+  }
+
+  [[nodiscard]] std::string cycle_of(const std::vector<Packing>& packings) const {
+    Names names;
+    for (const Packing& packing : packings) names.push_back(written(packing));
+    return joined(shortest_cycle(names), ",");
+  }
+
+  void read_outer(const char* field, const Names& spellings, const Packing& unlisted) {
+    const Packing packing = scheme_.packing_of(spellings, unlisted);
+    if (packing.quantised()) model_.fields[field] = written(packing);
+  }
+
+  /// Checkpoints keep the module under "mtp", or as one more layer.
+  void read_mtp(const std::map<Part, std::vector<Packing>>& of_layers) {
+    const Names paths{"mtp.layers.0.", "mtp.0.", formatted("layers.{}.", letters_.mixers.size())};
+    const LayerLetters letters = mtp_letters(letters_);
+    std::vector<Packing> parts;
+    bool differs = false;
+    for (const Part part : all_parts) {
+      const std::optional<Packing> packing = packing_of(part, paths, letters.mixers[0], letters.ffns[0]);
+      differs |= packing && *packing != of_layers.at(part).back();
+      if (packing) parts.resize(static_cast<std::size_t>(part) + 1, *packing);
+    }
+    if (!differs) return;
+    parts.resize(all_parts.size(), Packing(parts.back()));
+    model_.fields["mtp_format"] = cycle_of(parts);
+  }
+
+  void note_doubts() {
+    // What is too small to matter, what is counted at 16 bits anyway, and what only some of a family's models have.
+    constexpr std::string_view harmless =
+        "norm,gate,router,embed,conv,bias,index,compressor,project,merger,mtp,nextn,eh_proj,head,expert,in_proj_a,"
+        "in_proj_b,latent,hc_,hyper,A_log,sinks,output_layer,_fc,multi_modal,patch_merge";
+    Names strangers;
+    for (const ModulePatterns* patterns : {&scheme_.spared, &scheme_.listed}) {
+      for (const std::string& pattern : patterns->unmatched()) {
+        if (!holds_any(pattern, harmless)) strangers.push_back(pattern);
       }
     }
-  }
-}
-
-Scheme read_scheme(const JsonNode& config) {
-  Scheme scheme;
-  const std::string method = lower_case(config["quant_method"].text());
-  const std::string algorithm = config["quant_algo"].text();
-  if (!config["quantized_layers"].children().empty()) {
-    for (const JsonNode& layer : config["quantized_layers"].children()) {
-      scheme.listed[algorithm_format(layer["quant_algo"].text())].add(std::string(layer.key()));
+    if (!strangers.empty()) {
+      note_not_understood(model_, formatted("the quantiser names modules that match none of the model's, so they "
+                                            "change nothing: {}",
+                                            some_of(strangers)));
     }
-    if (method == "fp8") {
-      // An FP8 checkpoint was amended: what the amendment ignores is still FP8.
-      scheme.usual = "fp8";
-      return scheme;
+    if (experts_differ_ && experts_read_ < expert_count()) {
+      note_not_understood(model_, formatted("the experts of one layer are stored differently, and are sized from {} "
+                                            "of its {}",
+                                            experts_read_, expert_count()));
     }
-  } else if (config["config_groups"]) {
-    read_groups(scheme, config["config_groups"]);
-  } else if (!algorithm.empty()) {
-    scheme.usual = algorithm_format(algorithm);
-  } else if (method == "fp8" || method == "fbgemm_fp8") {
-    scheme.usual = "fp8";
-  } else if (method == "mxfp4") {
-    scheme.usual = "mxfp4";
-  } else if (method == "awq" || method == "gptq" || method == "auto-round") {
-    scheme.usual = weight_only(integer_format(scheme, config.first_of({"bits", "w_bit"}),
-                                              config.first_of({"group_size", "q_group_size"}), true));
-  } else if (method == "quark") {
-    const std::string type = config["global_quant_config"]["weight"]["dtype"].text();
-    scheme.usual = type == "fp4" ? "mxfp4" : algorithm_format(type);
-  } else {
-    refuse(formatted("quant_method \"{}\"", method));
+    if (model_.figure("vision_parameters").value && may_be_quantised("vis"))
+      note_not_understood(model_, "the image encoder may be quantised too, but is counted at 16 bits");
+    if (model_.figure("audio_parameters").value && may_be_quantised("audio,whisper"))
+      note_not_understood(model_, "the audio encoder may be quantised too, but is counted at 16 bits");
   }
-  for (const char* key : {"modules_to_not_convert", "ignore", "ignored_layers", "exclude_modules", "exclude"}) {
-    for (const JsonNode& pattern : config[key].children()) scheme.ignored.add(pattern.text());
-  }
-  return scheme;
-}
 
-/// How checkpoints name one matrix of the part; none if a layer of these letters lacks it.
-Names module_names(Part part, char mixer, char ffn, const Family& family) {
-  const bool recurrent = mixer == 'L' || mixer == 'M';
-  const std::string mlp(family.mlp.empty() ? "mlp" : family.mlp);
-  if (part == Part::attention || part == Part::output ? mixer == '-' : ffn != (part == Part::mlp ? 'D' : 'E'))
-    return {};
-  switch (part) {
-    case Part::attention:
-      if (recurrent) return {"linear_attn.in_proj_qkv", "linear_attn.in_proj_qkvz", "mixer.in_proj"};
-      return {"self_attn.q_proj", "self_attn.q_b_proj", "self_attn.qkv_proj", "mixer.q_proj", "attn.wq_b"};
-    case Part::output:
-      if (recurrent) return {"linear_attn.out_proj", "mixer.out_proj"};
-      return {"self_attn.o_proj", "mixer.o_proj", "attn.wo_b"};
-    case Part::mlp:
-      return {mlp + ".down_proj"};
-    case Part::shared:
-      if (family.mlp.empty()) return {"mlp.down_proj"};
-      return {mlp + ".shared_expert.down_proj", mlp + ".shared_experts.down_proj", mlp + ".shared_experts.w2"};
-    case Part::expert:
-      if (family.mlp.empty()) return {"experts.0.down_proj", "moe.experts.0.down_proj"};
-      return {mlp + ".experts.0.down_proj", mlp + ".experts.0.w2"};
+  /// Of the encoder whose modules have one of these words in their names.
+  [[nodiscard]] bool may_be_quantised(std::string_view words) const {
+    const auto names_it = [&](const std::string& pattern) { return holds_any(pattern, words); };
+    const Names& spared = scheme_.spared.patterns();
+    if (std::any_of(spared.begin(), spared.end(), names_it)) return false;
+    for (std::size_t rule = 0; rule < scheme_.listed_as.size(); ++rule) {
+      if (names_it(scheme_.listed.patterns()[rule])) return scheme_.listed_as[rule].quantised();
+    }
+    return scheme_.reaches_encoders;
   }
-  return {};
-}
 
-/// The part's format in each layer, as a cycle; empty if no layer has the part.
-Names formats_of(Part part, const Scheme& scheme, const LayerLetters& letters, const HfConfig& config) {
-  // DeepSeek-V4 declares FP8, and its experts' format apart.
-  const bool fp4_experts = part == Part::expert && config.either({"expert_dtype"}).text() == "fp4";
-  Names formats;
-  for (std::size_t layer = 0; layer < letters.mixers.size(); ++layer) {
-    Names names = module_names(part, letters.mixers[layer], letters.ffns[layer], config.family);
-    for (std::string& name : names) name = formatted("layers.{}.{}", layer, name);
-    if (!names.empty()) formats.resize(layer + 1, scheme.format_of(names, fp4_experts ? "mxfp4" : scheme.usual));
-  }
-  if (!formats.empty()) formats.resize(letters.mixers.size(), std::string(formats.back()));
-  return formats;
-}
-
-void assign_formats(Entry& model, const HfConfig& config, const Scheme& scheme) {
-  const LayerLetters letters = layer_letters(model);
-  std::map<Part, Names> formats;
-  std::string main = "bf16";
-  // Parts come in order of size, so the last that is quantised gives the main format.
-  for (const Part part : all_parts) {
-    if (part == Part::shared && !model.has("shared_width")) continue;
-    const Names& layers = formats[part] = formats_of(part, scheme, letters, config);
-    std::map<std::string, int> uses;
-    for (const std::string& format : layers) uses[format] += format != "bf16";
-    const auto most =
-        std::max_element(uses.begin(), uses.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
-    if (most != uses.end() && most->second > 0) main = most->first;
-  }
-  model.fields["format"] = main;
-  for (const auto& [part, layers] : formats) {
-    const Names cycle = shortest_cycle(layers);
-    const Names usual = part == Part::output ? shortest_cycle(formats[Part::attention]) : Names{main};
-    if (!cycle.empty() && cycle != usual) model.fields[std::string(field_of(part))] = joined(cycle, ",");
-  }
-  if (const std::string head = scheme.format_of({"lm_head"}, "bf16"); head != "bf16")
-    model.fields["lm_head_format"] = head;
-  if (scheme.integer_bytes && main.starts_with("int")) assign(model, "bytes_per_parameter", *scheme.integer_bytes);
-}
+  Entry& model_;
+  const HfConfig& config_;
+  Scheme scheme_;
+  LayerLetters letters_;
+  Packing main_;
+  Mixture quantised_;  ///< of the part that is being read
+  int experts_read_ = 1;
+  bool experts_differ_ = false;
+};
 
 }  // namespace
 
 void read_quantisation(Entry& model, const HfConfig& config, const JsonNode& quantisation) {
   try {
-    assign_formats(model, config, read_scheme(quantisation));
+    FormatReader(model, config, read_scheme(quantisation)).read();
+    if (const Names unread = unread_quantiser_keys(quantisation); !unread.empty())
+      note_not_understood(model, "these settings of the quantiser are not read: " + some_of(unread));
   } catch (const InputError& error) {
     model.fields["format"] = Unknown{formatted("the checkpoint is quantised, but {}", error.what())};
   }
   const std::vector<JsonNode> block = quantisation["weight_block_size"].children();
-  if (!block.empty() && block.front().number() && model.text("format") == "fp8")
+  const auto* format = std::get_if<std::string>(&model.fields["format"]);
+  if (!block.empty() && block.front().number() && format != nullptr && *format == "fp8")
     assign(model, "weight_block", *block.front().number());
-  if (quantisation["kv_cache_scheme"]["num_bits"].number() == 8.0 ||
-      quantisation["kv_cache_quant_algo"].text() == "FP8") {
+  const JsonNode cache = quantisation["kv_cache_scheme"];
+  if (cache["num_bits"].number() == 8.0 || cache.text() == "FP8" || quantisation["kv_cache_quant_algo"].text() == "FP8")
     model.fields["kv_format"] = std::string("fp8");
-  }
 }
 
 }  // namespace tokwatt::catalog

@@ -7,6 +7,7 @@
 #include "base/format.hpp"
 #include "catalog/entry_reader.hpp"
 #include "catalog/fields.hpp"
+#include "catalog/hf_parts.hpp"
 #include "catalog/words.hpp"
 
 namespace tokwatt::catalog {
@@ -34,6 +35,7 @@ class ShapeReader {
     read_layer_kinds();
     read_state();
     read_extras();
+    read_other_parts(model_, config_);
   }
 
  private:
@@ -67,10 +69,8 @@ class ShapeReader {
     return node && node.number() != 0.0 && node.flag() != false;
   }
 
-  [[nodiscard]] double size(Keys keys, double absent = 0) const { return size_in(text_, keys, absent); }
-
-  static double size_in(const JsonNode& object, Keys keys, double absent = 0) {
-    const JsonNode node = object.first_of(keys);
+  [[nodiscard]] double size(Keys keys, double absent = 0) const {
+    const JsonNode node = text_.first_of(keys);
     const double value = node ? node.number().value_or(-1) : absent;
     if (value < 0 || value > 1e9) throw InputError(formatted("its {} must be a number from 0 to 1e9.", node.key()));
     return value;
@@ -111,6 +111,23 @@ class ShapeReader {
     need("index_heads", {"index_n_heads", "indexer_n_heads"});
     need("index_dim", {"index_head_dim", "indexer_head_dim"});
     take("index_compression", text_["indexer_compress_ratio"]);
+    if (const std::string owners = shortest_cycle(indexer_pattern()); owners != "F") {
+      if (model_.text("mixers") == "A") return assign(model_, "indexers", owners);
+      note_not_understood(model_, "some layers reuse another's indexer, but each is counted with its own");
+    }
+  }
+
+  [[nodiscard]] std::string indexer_pattern() const {
+    const auto layers = static_cast<std::size_t>(known("layers").value_or(max_layers));
+    if (const JsonNode listed = text_.first_of({"indexer_types", "index_topk_pattern"}))
+      return spell(listed, {"full", "shared", "F", "S"}, "FSFS").substr(0, layers);
+    // The first layers each own one, and after them every so many.
+    const double period = std::max(size({"index_topk_freq"}), 1.0);
+    const double first = size({"index_skip_topk_offset"}, 2);
+    std::string pattern;
+    for (std::size_t layer = 0; layer < layers; ++layer)
+      pattern += std::fmod(std::max(static_cast<double>(layer) + 1 - first, 0.0), period) == 0 ? 'F' : 'S';
+    return pattern;
   }
 
   void read_mlps() {
@@ -262,21 +279,6 @@ class ShapeReader {
     if (const auto tables = static_cast<double>(text_["ple_layer_ids"].children().size()); tables > 0) {
       assign(model_, "table_parameters", tables * size({"ngram_vocab_size_base"}) * size({"ple_embed_dim"}));
     }
-    if (const JsonNode vision = config_.root["vision_config"]) read_vision(vision, hidden);
-  }
-
-  /// A vision transformer's blocks and its projection into the language model; its small embeddings are left out.
-  void read_vision(const JsonNode& vision, double hidden) {
-    const double width = size_in(vision, {"hidden_size", "vt_hidden_size"});
-    const double mlp_width = size_in(vision, {"intermediate_size", "vt_intermediate_size"});
-    const double depth = size_in(vision, {"depth", "num_hidden_layers", "vt_num_hidden_layers"});
-    if (width * mlp_width * depth == 0) {
-      model_.fields["vision_parameters"] = Unknown{"config.json does not give the image encoder's sizes"};
-      return;
-    }
-    const double blocks = depth * width * (4 * width + (config_.family.gated_vision_mlp ? 3 : 2) * mlp_width);
-    const double merged = width * std::pow(size_in(vision, {"spatial_merge_size"}, 1), 2);
-    assign(model_, "vision_parameters", blocks + merged * (merged + hidden));
   }
 
   Entry& model_;

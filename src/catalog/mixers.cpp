@@ -52,7 +52,7 @@ void add_grouped_query(LayerGroup& layer, Mixer kind, const Entry& model, const 
   }
 }
 
-void add_latent(LayerGroup& layer, const Entry& model, const LayerStorage& storage) {
+void add_latent(LayerGroup& layer, const Entry& model, const LayerStorage& storage, bool own_indexer) {
   const double hidden = model.number("hidden");
   const double heads = model.number("heads");
   const double head_dim = model.number("head_dim");
@@ -72,9 +72,12 @@ void add_latent(LayerGroup& layer, const Entry& model, const LayerStorage& stora
                      .prefill_flops_per_entry = 2 * heads * (head_dim + rope_dim + value_dim)};
   double unsharded = hidden * (q_rank + kv_rank + rope_dim) + q_rank + kv_rank;
   if (model.has("index_top_k")) {
-    make_sparse(layer.attention, model, fp8_key_bytes(model), 1);
+    layer.attention.top_k_entries = model.number("index_top_k");
     // Each query picks its own entries, so a sparse prefill stays in the latent space too.
     layer.attention.prefill_flops_per_entry = layer.attention.decode_flops_per_entry;
+  }
+  if (model.has("index_top_k") && own_indexer) {
+    make_sparse(layer.attention, model, fp8_key_bytes(model), 1);
     const double index_heads = model.number("index_heads");
     const double index_dim = model.number("index_dim");
     unsharded += query_inputs * index_heads * index_dim + hidden * (index_dim + index_heads);
@@ -137,7 +140,8 @@ void add_recurrent(LayerGroup& layer, Mixer kind, const Entry& model, const Laye
 
 }  // namespace
 
-void add_mixer(LayerGroup& layer, char letter, const Entry& description, const LayerStorage& storage) {
+void add_mixer(LayerGroup& layer, char letter, const Entry& description, const LayerStorage& storage,
+               bool own_indexer) {
   switch (letter) {
     case '-':
       return;
@@ -148,7 +152,7 @@ void add_mixer(LayerGroup& layer, char letter, const Entry& description, const L
     case 'C':
       return add_grouped_query(layer, Mixer::chunked, description, storage);
     case 'A':
-      return add_latent(layer, description, storage);
+      return add_latent(layer, description, storage, own_indexer);
     case 'W':
       return add_compressed(layer, 0, description, storage);
     case 'Q':

@@ -76,6 +76,11 @@ bool Model::has_experts() const {
   return std::any_of(layers.begin(), layers.end(), [](const LayerGroup& group) { return group.experts.count > 0; });
 }
 
+bool Model::has_recurrent_state() const {
+  return std::any_of(layers.begin(), layers.end(),
+                     [](const LayerGroup& group) { return group.attention.state_bytes > 0; });
+}
+
 double Model::parameters() const {
   return outside_layers(*this, &Weights::parameters) + over_layers(*this, &LayerGroup::parameters);
 }
@@ -85,7 +90,7 @@ double Model::active_parameters() const {
 }
 
 double Model::bytes() const {
-  return outside_layers(*this, &Weights::bytes) + over_layers(*this, &LayerGroup::bytes) + vision.bytes +
+  return outside_layers(*this, &Weights::bytes) + over_layers(*this, &LayerGroup::bytes) + encoder_bytes() +
          lookup_tables.bytes;
 }
 

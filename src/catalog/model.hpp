@@ -117,13 +117,28 @@ struct Model {
 
   std::vector<Warning> warnings;  ///< What the description leaves open, for the user to see.
 
+  Weights audio;        ///< An audio encoder, loaded as `vision` is.
+  Weights other_parts;  ///< Whatever else is loaded, and not read for text.
+
+  /// What a server must be told, or cannot do, to start with this model.
+  struct Needs {
+    bool remote_code = false;   ///< Its tokenizer or config is code in its repository.
+    bool bf16 = false;          ///< It overflows in FP16.
+    int whole_item_tokens = 0;  ///< The largest image or video, where one cannot be split between steps.
+    /// The context before YaRN, where config.json states that one and not `max_context`.
+    std::optional<int> unstretched_context;
+    std::string first_vllm;  ///< The first release that knows its architecture, where that is a recent one.
+  } needs;
+
   [[nodiscard]] int layer_count() const;
   [[nodiscard]] bool has_experts() const;
-  /// The language model: layers, embedding and lm_head (once if tied). Not vision, MTP or lookup tables.
+  [[nodiscard]] bool has_recurrent_state() const;
+  [[nodiscard]] double encoder_bytes() const { return vision.bytes + audio.bytes + other_parts.bytes; }
+  /// The language model: layers, embedding and lm_head (once if tied). Not encoders, MTP or lookup tables.
   [[nodiscard]] double parameters() const;
   /// The same, with only the experts that one token uses.
   [[nodiscard]] double active_parameters() const;
-  /// All that is loaded without speculative decoding, unsharded: the language model, vision and lookup tables.
+  /// All that is loaded without speculative decoding, unsharded: the language model, encoders and lookup tables.
   [[nodiscard]] double bytes() const;
 };
 

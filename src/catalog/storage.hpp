@@ -21,6 +21,9 @@ std::string_view field_of(Part part);
 /// Ends a format's name where the weights alone are quantised.
 inline constexpr std::string_view weight_only_suffix = "/a16";
 
+/// Stands between a format's name and its bytes per parameter, where they are not the usual: "int4@0.5625".
+inline constexpr char size_mark = '@';
+
 /// How some weights are stored.
 struct Storage {
   Format format = Format::bf16;
@@ -50,13 +53,17 @@ class Recipe {
   Recipe(const Entry& description, const FormatSizes& sizes);
 
   [[nodiscard]] LayerStorage layer(int index) const;
+  /// The MTP module's, which is that of the last layer unless the description says otherwise.
+  [[nodiscard]] LayerStorage mtp(int last_layer) const;
 
   Storage main;
   Storage plain;
   Storage lm_head;
+  Storage embedding;
 
  private:
   std::array<std::vector<Storage>, all_parts.size()> cycles_;
+  std::vector<Storage> mtp_parts_;
 };
 
 /// The description's main format.

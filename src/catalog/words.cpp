@@ -28,6 +28,17 @@ std::vector<std::string> split(std::string_view text, char separator) {
   return parts;
 }
 
+bool holds_any(std::string_view text, std::string_view words) {
+  const std::vector<std::string> each = split(words, ',');
+  return std::any_of(each.begin(), each.end(),
+                     [&](const std::string& word) { return text.find(word) != std::string_view::npos; });
+}
+
+bool is_any(std::string_view text, std::string_view words) {
+  const std::vector<std::string> each = split(words, ',');
+  return std::find(each.begin(), each.end(), text) != each.end();
+}
+
 std::vector<std::string> nearest(std::string_view word, const std::vector<std::string>& candidates) {
   constexpr std::size_t shown = 4;
   const std::string wanted = lower_case(word.substr(0, 100));

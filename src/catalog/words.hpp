@@ -9,6 +9,10 @@ namespace tokwatt::catalog {
 /// The parts between separators, trimmed of spaces; empty ones are dropped.
 std::vector<std::string> split(std::string_view text, char separator);
 
+/// Whether any of the comma-separated `words` is found in `text`, and whether it is one of them.
+bool holds_any(std::string_view text, std::string_view words);
+bool is_any(std::string_view text, std::string_view words);
+
 /// The few candidates most like `word`, best first, for an error message.
 std::vector<std::string> nearest(std::string_view word, const std::vector<std::string>& candidates);
 

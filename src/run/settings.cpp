@@ -31,8 +31,11 @@ std::string deployment_files(const std::string& deployment_json) {
     if (named.empty()) continue;
     std::error_code ignored;
     const fs::path file = fs::is_directory(named, ignored) ? named / "config.json" : named;
-    const fs::path beside = file.filename() == "config.json" ? file.parent_path() / "hf_quant_config.json" : "";
-    for (const fs::path& path : {file, beside}) {
+    std::vector<fs::path> paths{file};
+    for (const char* beside : {"hf_quant_config.json", "quantize_config.json", "quant_config.json"}) {
+      if (file.filename() == "config.json") paths.push_back(file.parent_path() / beside);
+    }
+    for (const fs::path& path : paths) {
       if (fs::is_regular_file(path, ignored)) files[path.string()] = recording::read_text(path, 16 * mebibyte);
     }
   }

@@ -1,7 +1,6 @@
 #include <cmath>
 
 #include "base/format.hpp"
-#include "catalog/hf_config.hpp"
 #include "catalog/support.hpp"
 #include "stats/random.hpp"
 
@@ -9,23 +8,6 @@ namespace tokwatt::catalog {
 namespace {
 
 const std::string flat = "layers=32,hidden=4096,heads=32,kv_heads=8,head_dim=128,vocab=32000";
-
-/// A small invented model of the family. Later keys replace earlier ones.
-std::string config(const std::string& model_type, const std::string& more = "") {
-  return formatted(R"({{"model_type": "{}", "num_hidden_layers": 4, "hidden_size": 64, "num_attention_heads": 8,
-                        "num_key_value_heads": 2, "intermediate_size": 256, "vocab_size": 1000,
-                        "max_position_embeddings": 4096{}{}}})",
-                   model_type, more.empty() ? "" : ",", more);
-}
-
-Model read(const std::string& text, std::optional<Format> weights = {}, const std::string& beside = "") {
-  return shipped().model(read_model_file(text, "config.json", beside), weights);
-}
-
-// Of config("llama").
-constexpr double attention = 2 * 64 * 64 + 2 * 64 * 16;
-constexpr double mlp = 3 * 64 * 256;
-constexpr double unquantised = 2 * 64 * 1000 + 9 * 64;
 
 TEST(Models, CountsMatchThePublishedCheckpoints) {
   EXPECT_EQ(shipped().model("llama-3.1-8b").parameters(), 8'030'261'248);

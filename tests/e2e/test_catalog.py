@@ -55,6 +55,21 @@ def test_a_folder_brings_its_quantisation_file(tokwatt):
         assert (result["model"]["format"], result["warnings"]) == ("fp8", [])
 
 
+def test_an_older_gptq_folder_keeps_its_format_in_a_file_of_its_own(tokwatt):
+    (tokwatt.folder / "config.json").write_text(json.dumps(TINY))
+    (tokwatt.folder / "quantize_config.json").write_text(json.dumps({"bits": 4, "group_size": -1, "desc_act": False}))
+    assert tokwatt.json("catalog", ".")["model"]["weights_gib"] * 2**30 == 81_920 / 2 + 13_120 * 2
+
+
+@pytest.mark.parametrize(("bytes_each", "codes"), [(2, []), (4, []), (1, ["size_differs"]), (2.5, ["size_differs"])])
+def test_a_count_is_held_against_the_checkpoints_index(tokwatt, bytes_each, codes):
+    (tokwatt.folder / "config.json").write_text(json.dumps(TINY))
+    index = {"metadata": {"total_parameters": 95_040, "total_size": int(95_040 * bytes_each)}, "weight_map": {}}
+    (tokwatt.folder / "model.safetensors.index.json").write_text(json.dumps(index, indent=2))
+    assert [warning["code"] for warning in tokwatt.json("catalog", ".")["warnings"]] == codes
+    assert tokwatt.json("catalog", ".", "--weights", "fp8")["warnings"] == []
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_config_saved_on_windows_reads_the_same(tokwatt, encoding):
     (tokwatt.folder / "m.json").write_text(json.dumps(TINY, indent=1), encoding=encoding, newline="\r\n")

@@ -92,7 +92,7 @@ RankMemory stage_memory(const Deployment& deployment, const Constants& constants
 
   double weights = bytes_on_rank(model.layers, layout) * rank.layers / model.layer_count();
   if (first) {
-    weights += bytes_on_rank(model.embedding, layout.tp) + bytes_on_rank(model.vision, layout.tp) +
+    weights += bytes_on_rank(model.embedding, layout.tp) + model.encoder_bytes() / layout.tp +
                bytes_on_rank(model.lookup_tables, layout.tp);
   }
   if (last && !(first && model.tied_embeddings)) weights += bytes_on_rank(model.lm_head, layout.tp);
