@@ -39,10 +39,11 @@ fuzz_target(outline recording/outline.cpp)
 fuzz_target(exposition sensors/exposition.cpp sensors/server_metrics.cpp sensors/dcgm_fields.cpp)
 
 # Load
-fuzz_target(stream load/answer.cpp load/answer_tokens.cpp load/event_splitter.cpp load/event_reader.cpp load/usage.cpp
-            load/usage_series.cpp)
+fuzz_target(stream load/answer.cpp load/answer_embeddings.cpp load/answer_tokens.cpp load/event_splitter.cpp
+            load/event_reader.cpp load/usage.cpp load/usage_series.cpp)
 fuzz_target(http net/http_parser.cpp net/url.cpp)
-fuzz_target(workload load/workload_files.cpp load/json_records.cpp workload/lengths.cpp)
+fuzz_target(workload replay/json_records.cpp replay/dataset_file.cpp replay/logged_request.cpp replay/messages.cpp
+            replay/trace_file.cpp replay/trace_rows.cpp workload/lengths.cpp workload/recorded.cpp)
 
 # Catalog
 fuzz_target(config base/json_node.cpp catalog/json_document.cpp catalog/hf_config.cpp catalog/hf_shape.cpp catalog/hf_quantisation.cpp

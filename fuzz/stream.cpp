@@ -6,9 +6,9 @@
 namespace tokwatt {
 namespace {
 
-Request read_in_pieces(std::string_view body, std::size_t piece_bytes) {
+Request read_in_pieces(std::string_view body, std::size_t piece_bytes, int asked_tokens = 8) {
   load::TokenLedger ledger;
-  load::Answer answer({.sent_s = 0, .asked_output_tokens = 8}, ledger);
+  load::Answer answer({.sent_s = 0, .asked_output_tokens = asked_tokens}, ledger);
   answer.take_status(200);
   for (std::size_t at = 0; at < body.size(); at += piece_bytes) answer.take_body(body.substr(at, piece_bytes), 1);
   answer.end(2);
@@ -39,6 +39,7 @@ void fuzz(std::string_view input) {
   const Request split = read_in_pieces(input, 1 + input.size() % 7);
   require(whole.outcome == split.outcome && whole.chunks == split.chunks && whole.output_tokens == split.output_tokens);
   check_shortcut(input);
+  require(read_in_pieces(input, input.size(), 0).chunks == 0);  // as embeddings
 }
 
 }  // namespace tokwatt

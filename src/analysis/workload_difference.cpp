@@ -31,10 +31,15 @@ std::map<std::string, std::string> shaping_settings(const std::string& settings_
     if (load[name]) shaping[name] = load[name].word();
   }
   // A run that predates one of these had its default.
-  for (const auto& [name, otherwise] :
-       {std::pair{"turns", "1"}, {"think_time", "0"}, {"context_len", "0"}, {"prefix_lengths", "fixed"}})
+  for (const auto& [name, otherwise] : {std::pair{"turns", "1"},
+                                        {"think_time", "0"},
+                                        {"context_len", "0"},
+                                        {"prefix_lengths", "fixed"},
+                                        {"images", "0"},
+                                        {"image_size", "512x512"}})
     shaping[name] = load[name] ? load[name].word() : otherwise;
-  if (shaping["turns"] == "1") shaping.erase("think_time");
+  if (shaping["turns"] == "1" && !workload["requests_sha256"]) shaping.erase("think_time");
+  if (load["image_size"] && !load["images"]) shaping["images"] = "1";
   if (load["prefix_len"].number() > 0) shaping["prefix_count"] = load["prefix_count"].word();
   if (const JsonNode body = load["extra_body"])
     shaping["extra_body"] = nlohmann::json::parse(json_text(*body.json())).dump();  // with its keys in order

@@ -28,7 +28,7 @@ ServerCheck check_server(const load::Endpoint& endpoint, const DoctorOptions& op
   ServerCheck check{.url = endpoint.url.shown()};
   load::Workload workload;
   workload.model = options.model.value_or("");
-  workload.api = options.api == "chat" ? load::Api::chat : load::Api::completions;
+  workload.api = load::api_named(options.api);
   try {
     const SteadyClock clock;
     net::HttpTransport transport(endpoint.url, clock);
@@ -110,7 +110,7 @@ void add_doctor_command(Command& root) {
   root.subcommand("doctor", "Show what this machine, and a server, can measure")
       .option("--url,--base-url", options->url, "Also try this server, with a few short requests")
       .option("--model", options->model, "The model to try, if the server has several")
-      .choice("--api", options->api, {"completions", "chat"}, "The route to try")
+      .choice("--api", options->api, {"completions", "chat", "embeddings"}, "The route to try")
       .repeated("--sensor", options->sensors, "Try this sensor in place of nvml, amd and rapl; repeatable")
       .option("--watch", options->watch_s, {0.1, 600}, "Seconds to watch the sensors")
       .flag("--json", options->json, "Print the findings as JSON")

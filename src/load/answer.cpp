@@ -30,6 +30,7 @@ Answer::Answer(Request request, TokenLedger& ledger) : ledger_(&ledger), request
 
 void Answer::take_body(std::string_view bytes, double time_s) {
   if (over() || said_done()) return;
+  if (embeds() && !refused()) return take_embeddings(bytes, time_s);
   bytes_since_output_ += bytes.size();
   const std::string_view whole = bytes;
   while (!refused() && !bytes.empty() && !over() && !said_done()) {
@@ -144,6 +145,7 @@ void Answer::end(double time_s) {
     const std::string status = formatted("HTTP {}", request_.http_status.value_or(0));
     return fail(Fault::refused, message.empty() ? status : status + ": " + message, time_s);
   }
+  if (embeds()) return end_embeddings(time_s);
   if (const std::optional<RawEvent> raw = said_done() ? std::nullopt : splitter_.finish()) take_raw(*raw, time_s);
   if (over()) return;
   if (!heard_event_) {

@@ -19,7 +19,7 @@ class Answer {
  public:
   enum class Fault { none, refused, no_stream, in_stream, endless, stalled, connection };
 
-  /// `request` has been sent, and names its level and the output asked for.
+  /// `request` has been sent, and names its level and the output asked for. One that asks for none is for embeddings.
   Answer(Request request, TokenLedger& ledger);
 
   void take_status(int status) { request_.http_status = status; }
@@ -59,6 +59,9 @@ class Answer {
   };
 
   [[nodiscard]] bool refused() const { return request_.http_status.value_or(0) / 100 != 2; }
+  [[nodiscard]] bool embeds() const { return request_.asked_output_tokens == 0; }
+  void take_embeddings(std::string_view bytes, double time_s);
+  void end_embeddings(double time_s);
   void take_raw(const RawEvent& raw, double time_s);
   void take_event(const StreamEvent& event, double time_s);
   /// Returns the output tokens that it states.
@@ -96,7 +99,7 @@ class Answer {
   EventSplitter splitter_;
   EventReader reader_;
   Request request_;
-  std::string opening_;  ///< the body until its first event, for the message if none comes
+  std::string opening_;  ///< the body until its first event, for the message if none comes; or all of embeddings
 };
 
 }  // namespace tokwatt::load

@@ -8,12 +8,8 @@
 
 namespace tokwatt::load {
 
-/// English, to the usual tokenizers.
-inline constexpr double usual_bytes_per_token = 4;
-
 /// Sets the lengths of a dataset's recorded answers, and leaves out the prompts and trace entries that the model's
 /// context cannot hold, with a warning. Throws InputError if none is left, or if made-up lengths do not fit.
-void fit_to_context(Workload& workload, std::optional<int> max_model_len, double bytes_per_token,
-                    std::vector<Warning>& warnings);
+void fit_to_context(Workload& workload, std::optional<int> max_model_len, std::vector<Warning>& warnings);
 
 }  // namespace tokwatt::load

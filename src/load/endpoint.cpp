@@ -56,7 +56,8 @@ std::string Endpoint::quoted(std::string_view text) const {
 Endpoint endpoint_at(std::string_view url) {
   Endpoint endpoint{.url = net::parse_url(url)};
   std::string& path = endpoint.url.path;
-  for (const std::string_view route : {"/v1/chat/completions", "/v1/completions", "/v1/models", "/v1"}) {
+  for (const std::string_view route :
+       {"/v1/chat/completions", "/v1/completions", "/v1/embeddings", "/v1/models", "/v1"}) {
     if (!path.ends_with(route)) continue;
     path.resize(path.size() - route.size());
     break;

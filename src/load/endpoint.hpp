@@ -14,7 +14,7 @@ namespace tokwatt::load {
 /// Where a server is, and what lets a request in. It holds secrets: store and print only `url.shown()`.
 struct Endpoint {
   net::Url url;                      ///< the server's root, without /v1
-  std::optional<std::string> route;  ///< replaces /v1/completions or /v1/chat/completions
+  std::optional<std::string> route;  ///< replaces the API's usual one
   std::vector<std::pair<std::string, std::string>> headers;
   std::vector<std::string> other_secrets;  ///< from the extra body
 

@@ -189,7 +189,7 @@ bool Generator::has_free_slot() const {
 }
 
 void Generator::begin(const workload::PlannedRequest& planned) {
-  send(planned, writer_.begin(prompt_text(*workload_, planned), planned.prompt));
+  send(planned, writer_.begin(content_of(*workload_, planned)));
 }
 
 void Generator::send(const workload::PlannedRequest& planned, History history) {
@@ -227,7 +227,7 @@ std::optional<Generator::Thinker> Generator::next_turn(Flight& flight, double ti
   request.outgrown = !next;
   if (!next || flight.level_running.expired()) return std::nullopt;
   next->due_s = std::max(next->due_s, time_s + next->think_s);
-  writer_.add_turn(flight.history, flight.answer.text(), prompt_text(*workload_, *next));
+  writer_.add_turn(flight.history, flight.answer.text(), content_of(*workload_, *next));
   return Thinker{*next, std::move(flight.history)};
 }
 
@@ -270,6 +270,7 @@ void Generator::record(Flight& flight) {
   Request& request = requests_.emplace_back(std::move(flight.answer.request()));
   if (!request.error.empty()) request.error = endpoint_.quoted(request.error);
   last_token_s_ = std::max(last_token_s_, request.last_token_s.value_or(last_token_s_));
+  if (request.outcome == Outcome::ok && request.asked_output_tokens == 0) last_token_s_ = *request.done_s;
   for (const Remark& remark :
        remarks_on(request, flight.answer.counted_each_chunk(), flight.answer.certainty(), *workload_)) {
     if (remarked_.emplace(request.level, remark.code).second) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "base/format.hpp"
 #include "load/context_fit.hpp"
@@ -21,6 +22,8 @@ constexpr double slowest_prefill_s_per_token = 0.02;
 constexpr int short_trial_tokens = 3;
 constexpr int second_trial_tokens = 35;
 constexpr double length_tolerance = 0.02;
+constexpr int patient_image_tokens = 2000;
+constexpr int fewest_image_tokens = 2;
 constexpr std::size_t dataset_sample_bytes = 4000;
 
 /// A text's size in words, and in tokens to the server.
@@ -47,8 +50,12 @@ class Prober {
   ServerInfo run() {
     const Count shortest = find_scale();
     find_turn_tokens();
-    fit_to_context(*workload_, facts_.max_model_len, dataset_bytes_per_token(), info_.warnings);
-    if (workload_->spec.dataset.empty()) try_full_length(shortest);
+    find_image_tokens();
+    workload_->spec.bytes_per_token = own_bytes_per_token();
+    try_own_request();
+    fit_to_context(*workload_, facts_.max_model_len, info_.warnings);
+    if (workload_->spec.own_prompts().empty()) try_full_length(shortest);
+    note_logged_models();
     if (!model_is_listed()) {
       warn("model_not_listed",
            formatted(
@@ -65,6 +72,8 @@ class Prober {
       info_.warnings.push_back({code, std::move(message)});
   }
 
+  [[nodiscard]] bool embeds() const { return workload_->api == Api::embeddings; }
+
   [[nodiscard]] bool model_is_listed() const {
     const auto matches = [&](const std::string& id) { return id == facts_.model || id == facts_.model + ":latest"; };
     return facts_.listed_models.empty() ||
@@ -73,20 +82,26 @@ class Prober {
 
   /// The prompt's tokens by the server's usage. `tokens` is what the text is thought to hold.
   std::optional<int> try_prompt(const std::string& text, int tokens) {
-    return try_history(writer_.begin(text), tokens);
+    return try_history(writer_.begin({text}), tokens);
   }
 
-  std::optional<int> try_history(const History& history, int tokens) {
+  TestRequest send_trial(const History& history, int tokens) {
     const int max_tokens = std::min(trial_output_tokens, workload_->spec.output.high());
     const double patience_s =
         workload_->stall_timeout_s.value_or(first_token_patience_s + slowest_prefill_s_per_token * tokens);
+    TestRequest trial = send_test_request(*transport_, writer_.write(history, max_tokens), max_tokens, patience_s);
+    info_.trial_output_tokens += trial.request.output_tokens.value_or(*trial.request.chunks);
+    return trial;
+  }
+
+  std::optional<int> try_history(const History& history, int tokens) {
     for (int tried = 1;; ++tried) {
-      const TestRequest trial =
-          send_test_request(*transport_, writer_.write(history, max_tokens), max_tokens, patience_s);
-      info_.trial_output_tokens += trial.request.output_tokens.value_or(*trial.request.chunks);
+      const TestRequest trial = send_trial(history, tokens);
       if (trial.fault == Answer::Fault::none) {
         served_ = true;
-        info_.reports_usage = info_.reports_usage || trial.request.output_tokens.has_value();
+        const Request& request = trial.request;
+        info_.reports_usage =
+            info_.reports_usage || (embeds() ? request.input_tokens : request.output_tokens).has_value();
         return trial.request.input_tokens;
       }
       const int status = trial.request.http_status.value_or(0);
@@ -108,7 +123,8 @@ class Prober {
     const int status = trial.request.http_status.value_or(0);
     const std::string error = endpoint_->quoted(trial.request.error);
     const bool bad_request = status == 400 || status == 413 || status == 422;
-    if (served_ && (bad_request || trial.fault == Answer::Fault::in_stream)) {
+    // llama.cpp's answer to an input that passes its batch size is a 500.
+    if (served_ && (bad_request || (embeds() && status == 500) || trial.fault == Answer::Fault::in_stream)) {
       throw InputError(
           formatted("the server takes a short prompt, but one of {} tokens seems too long for the model's context "
                     "({}). Lower --input-len.",
@@ -126,6 +142,8 @@ class Prober {
       remedy =
           "The server ignores the limit on tokens; some read only the other name for it (--max-completion-tokens).";
     if (trial.fault == Answer::Fault::no_stream) remedy = "tokwatt needs a server that streams.";
+    if (embeds() && trial.fault != Answer::Fault::stalled && (bad_request || status == 200 || status == 501))
+      remedy = "--api embeddings needs a server that was started with an embedding model.";
     throw RunError(formatted("a trial request to {}{} failed: {}{} {}", endpoint_->url.shown(), writer_.route(), error,
                              error.ends_with('.') ? "" : ".", remedy));
   }
@@ -167,7 +185,7 @@ class Prober {
       }
     }
     info_.prompts_sized_by = "estimate";
-    if (workload_->spec.dataset.empty()) {
+    if (workload_->spec.own_prompts().empty()) {
       warn("prompt_length_unchecked",
            "Neither the server's usage nor a tokenizer route tells a prompt's length, so prompts have one common word "
            "for each token asked for.");
@@ -178,11 +196,68 @@ class Prober {
   void find_turn_tokens() {
     if (workload_->api != Api::chat || workload_->spec.turns.high() == 1 || info_.prompts_sized_by != "usage") return;
     const std::string text = trial_text(*workload_, trials_++, short_trial_tokens);
-    History history = writer_.begin(text);
-    writer_.add_turn(history, " good", " more");
+    History history = writer_.begin({text});
+    writer_.add_turn(history, " good", {" more"});
     PromptScale& scale = workload_->scale;
     if (const std::optional<int> tokens = try_history(history, second_trial_tokens))
       scale.turn_tokens = std::max(0.0, *tokens - scale.fixed_tokens - scale.tokens_per_word * (words_in(text) + 2));
+  }
+
+  void find_image_tokens() {
+    if (workload_->images.count == 0) return;
+    const std::string text = trial_text(*workload_, trials_++, short_trial_tokens);
+    const TurnContent content{.text = text, .image_urls = image_urls(*workload_, before_any_level, 0)};
+    const TestRequest trial = send_trial(writer_.begin(content), workload_->images.count * patient_image_tokens);
+    if (trial.fault != Answer::Fault::none) {
+      throw InputError(
+          formatted("the server takes text, but not {} image{} of {}x{} ({}). Check that its model reads "
+                    "images and how many it allows, or lower --images or --image-size.",
+                    workload_->images.count, workload_->images.count == 1 ? "" : "s", workload_->images.width,
+                    workload_->images.height, endpoint_->quoted(trial.request.error)));
+    }
+    const PromptScale& scale = workload_->scale;
+    const double added =
+        trial.request.input_tokens.value_or(0) - scale.fixed_tokens - scale.tokens_per_word * words_in(text);
+    if (info_.prompts_sized_by == "usage" && added >= fewest_image_tokens * workload_->images.count) {
+      workload_->spec.image_tokens = static_cast<int>(std::lround(added));
+    } else {
+      warn("images_not_counted",
+           "The server's usage does not count the images, so input tokens leave them out. Check "
+           "that its model reads them.");
+    }
+  }
+
+  /// Shows before the run whether the server takes a file's tools, formats and images, and what an image costs.
+  void try_own_request() {
+    const workload::DatasetPrompt* chosen = nullptr;
+    const auto rank = [](const workload::DatasetPrompt& prompt) {
+      return std::tuple(prompt.images > 0, !prompt.fields.empty(), -prompt.bytes());
+    };
+    for (const workload::DatasetPrompt& prompt : workload_->spec.own_prompts()) {
+      // A trial's answer is shorter than any least length, and token ids would be found in the cache later.
+      const bool triable = !prompt.text.empty() || prompt.images > 0;
+      if (!triable || prompt.fields.find(R"("min_tokens":)") != std::string::npos) continue;
+      if (chosen == nullptr || rank(prompt) > rank(*chosen)) chosen = &prompt;
+    }
+    if (chosen == nullptr || (chosen->images == 0 && chosen->fields.empty())) return;
+    const double text_tokens = workload_->scale.fixed_tokens + chosen->bytes() / workload_->spec.bytes_per_token;
+    const std::string text = trial_text(*workload_, trials_++, 0) + " " + (chosen->json.empty() ? chosen->text : "");
+    const TestRequest trial = send_trial(writer_.begin({text, chosen}),
+                                         static_cast<int>(text_tokens) + chosen->images * patient_image_tokens);
+    if (trial.fault != Answer::Fault::none) {
+      warn("own_request_failed", formatted("The server takes plain prompts, but a request from the file failed: {}",
+                                           endpoint_->quoted(trial.request.error)));
+    } else if (chosen->images > 0 && trial.request.input_tokens) {
+      workload_->scale.tokens_per_image = std::max(0.0, *trial.request.input_tokens - text_tokens) / chosen->images;
+    }
+  }
+
+  void note_logged_models() {
+    std::vector<std::string> others = workload_->logged_models;
+    std::erase(others, facts_.model);
+    if (others.empty()) return;
+    warn("model_replaced", formatted("The file's `model` ({}) is not sent: every request asks for {}.",
+                                     printable(joined(others, ", ")), printable(facts_.model)));
   }
 
   /// The usual length where the context is known to hold the longest; otherwise the longest, so that the server says.
@@ -219,12 +294,12 @@ class Prober {
     if (info_.prompts_sized_by != "usage" && served_) try_prompt(trial_text(*workload_, trials_++, asked), asked);
   }
 
-  double dataset_bytes_per_token() {
-    if (workload_->spec.dataset.empty()) return usual_bytes_per_token;
+  double own_bytes_per_token() {
+    using workload::usual_bytes_per_token;
     const std::size_t room = std::min<std::size_t>(dataset_sample_bytes, facts_.max_model_len.value_or(2048) / 2);
     std::string sample;
-    for (const workload::DatasetPrompt& prompt : workload_->spec.dataset) {
-      if (sample.size() + prompt.text.size() < room) sample += " " + prompt.text;
+    for (const workload::DatasetPrompt& prompt : workload_->spec.own_prompts()) {
+      if (!prompt.text.empty() && sample.size() + prompt.text.size() < room) sample += " " + prompt.text;
     }
     const auto bytes = static_cast<double>(sample.size());
     const int expected = static_cast<int>(bytes / usual_bytes_per_token);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "load/images.hpp"
 #include "stats/random.hpp"
 
 namespace tokwatt::load {
@@ -25,7 +26,7 @@ constexpr std::string_view words =
 constexpr std::size_t word_bytes = 5;
 constexpr std::uint64_t word_count = words.size() / word_bytes;
 
-enum PromptStream : std::uint64_t { request_stream, prefix_stream, block_stream };
+enum PromptStream : std::uint64_t { request_stream, prefix_stream, block_stream, image_stream };
 
 /// A stretch of text. Those with the same key are the same, and those with neighbouring keys start differently.
 using Key = std::uint64_t;
@@ -69,36 +70,59 @@ std::string later_turn_text(Key key, int tokens, const PromptScale& scale) {
 
 std::string prompt_text(const Workload& workload, const workload::PlannedRequest& request) {
   const Key own = key_of(workload, request_stream, request.level, request.id);
-  if (request.turn > 0) return later_turn_text(own, request.new_tokens, workload.scale);
+  const workload::DatasetPrompt* prompt = request.prompt;
+  const std::string_view own_words = prompt != nullptr && prompt->json.empty() ? prompt->text : std::string_view();
+  if (request.turn > 0 && !request.holds_history())
+    return prompt != nullptr ? std::string(own_words) : later_turn_text(own, request.new_tokens, workload.scale);
+
+  const Key conversation = key_of(workload, request_stream, request.level, request.conversation);
+  // A trace that is gone through again must not find its blocks cached.
+  const auto pass = static_cast<std::int64_t>(stats::mix_seed(request.level, request.pass));
   const int prefix_tokens = workload.spec.tokens_of_prefix(request.prefix);
-  const std::size_t bytes = bytes_for(prefix_tokens + request.new_tokens, workload.scale);
+  const int all_tokens = prefix_tokens + (prompt != nullptr ? request.context_tokens : request.new_tokens);
+  const std::size_t bytes = bytes_for(all_tokens, workload.scale);
   std::string text;
   text.reserve(bytes + word_bytes);
   if (prefix_tokens > 0)
     extend(text, key_of(workload, prefix_stream, 0, request.prefix), bytes_for(prefix_tokens, workload.scale));
-  if (request.prompt != nullptr) {
-    if (request.new_tokens > 0) extend(text, own, bytes);
+  if (prompt != nullptr) {
+    if (request.context_tokens > 0) extend(text, conversation, bytes);
     if (!text.empty()) text += ' ';
-    if (!workload.spec.verbatim) text += tag(own) + ' ';
-    return text + request.prompt->text;
+    // The requests of a trace have one tag, so that they share what they shared when it was recorded.
+    const Key tagged = request.entry != nullptr ? key_of(workload, block_stream, pass, 0) : conversation;
+    if (!workload.spec.verbatim) text += tag(tagged) + ' ';
+    return text.append(own_words);
   }
-  if (request.entry != nullptr) {
-    // A trace that is gone through again must not find its blocks cached.
-    const std::int64_t pass = request.id / static_cast<std::int64_t>(workload.spec.trace.size());
-    const auto scope = static_cast<std::int64_t>(stats::mix_seed(request.level, pass));
+  const bool has_blocks = request.entry != nullptr && !request.entry->blocks.empty();
+  if (has_blocks) {
     int tokens = prefix_tokens;
     for (const std::int64_t block : request.entry->blocks) {
-      tokens = std::min(tokens + workload.spec.block_tokens, *request.input_tokens);
-      extend(text, key_of(workload, block_stream, scope, block), bytes_for(tokens, workload.scale));
+      tokens = std::min(tokens + request.entry->block_tokens, all_tokens);
+      extend(text, key_of(workload, block_stream, pass, block), bytes_for(tokens, workload.scale));
     }
   }
-  extend(text, own, bytes);
+  // Where no ids say otherwise, a conversation's whole prompts begin alike.
+  extend(text, has_blocks ? own : conversation, bytes);
   text.resize(bytes);
   return text;
 }
 
+TurnContent content_of(const Workload& workload, const workload::PlannedRequest& request) {
+  return {prompt_text(workload, request), request.prompt, image_urls(workload, request.level, request.id),
+          request.holds_history()};
+}
+
+std::vector<std::string> image_urls(const Workload& workload, int level, std::int64_t id) {
+  const auto [count, width, height] = workload.images;
+  std::vector<std::string> urls;
+  for (int image = 0; image < count; ++image) {
+    const Key key = stats::mix_seed(key_of(workload, image_stream, level, id), image);
+    urls.push_back(data_url("image/png", made_up_png(width, height, key)));
+  }
+  return urls;
+}
+
 std::string trial_text(const Workload& workload, int trial, int tokens) {
-  constexpr int before_any_level = -1;
   std::string text;
   const std::size_t bytes = bytes_for(tokens, workload.scale);
   extend(text, key_of(workload, request_stream, before_any_level, trial), bytes);

@@ -7,6 +7,8 @@ namespace tokwatt::load {
 std::vector<Remark> remarks_on(const Request& request, bool counted_each_chunk, Certainty certainty,
                                const Workload& workload) {
   if (request.outcome != Outcome::ok) return {};
+  if (request.asked_output_tokens == 0 && !request.input_tokens)
+    return {{"no_usage", "The server sent embeddings without usage, so their input tokens are those asked for."}};
   if (!request.output_tokens) {
     return {{"no_usage",
              "The server sent answers without usage, so their tokens are counted as chunks. If a chunk holds several "
@@ -42,7 +44,7 @@ std::vector<Remark> remarks_on(const Request& request, bool counted_each_chunk, 
   if (tokens > *request.asked_output_tokens) {
     remarks.push_back({"output_above_limit", "The server's usage counts more output tokens than a request allowed."});
   }
-  if (tokens < *request.asked_output_tokens && workload.ignore_eos) {
+  if (tokens < *request.asked_output_tokens && workload.holds_answers_to_length()) {
     remarks.push_back({"output_below_length",
                        "Answers ended before the length asked for: the server does not honour ignore_eos, or its "
                        "context is full. The figures are for the lengths that it gave."});

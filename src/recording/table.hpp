@@ -52,6 +52,7 @@ class Table {
   [[noreturn]] void fail(Column column, std::string_view cause) const;
 
   [[nodiscard]] const std::string& origin() const { return origin_; }
+  [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
   /// Complete once `next` has returned false.
   [[nodiscard]] const std::vector<Warning>& warnings() const { return warnings_; }
 

@@ -24,7 +24,7 @@ std::vector<Field> field_table() {
   group("Server", {
     {"--url,--base-url", &P::url, "The server, with or without /v1. A key comes from OPENAI_API_KEY", {}, "", "", site},
     {"--model", &P::model, "The model to ask for (default: the server's only one)"},
-    {"--api,--backend", &P::api, "completions (the default) or chat"},
+    {"--api,--backend", &P::api, "completions (the default), chat or embeddings"},
     {"--header", &P::headers, "NAME=VALUE to send with every request; the value is never stored", {}, "", "", site | secret | several_words},
     {"--extra-body", &P::extra_body, "A JSON object to merge into every request", {}, "{}", "", secret},
     {"--stall-timeout", &P::stall_timeout_s, "Fail a request after this many seconds without a token", {0.01, 1e6}, "", "", site},
@@ -39,10 +39,16 @@ std::vector<Field> field_table() {
     {"--burstiness", &P::burstiness, "Gamma shape of the gaps: 1 is Poisson, less is burstier, inf is constant", {}, "1", "/load/burstiness"},
     {"--prefix-len,--random-prefix-len", &P::prefix_len, "Tokens of shared prefix in front of each prompt", {}, "0"},
     {"--prefix-count", &P::prefix_count, "How many different shared prefixes", {1, 1e6}, "1", "/load/prefix_count"},
-    {"--dataset-path,--dataset", &P::dataset_path, "A ShareGPT or JSONL file of prompts", {}, "", "/load/dataset_path"},
+    {"--dataset-path,--dataset", &P::dataset_path, "A file of prompts, logged requests or conversations", {}, "", "/load/dataset_path"},
     {"--verbatim", &P::verbatim, "Send its prompts without the tag that keeps them out of a prefix cache", {}, "false", "/load/verbatim"},
-    {"--trace", &P::trace_path, "A Mooncake, Azure or BurstGPT trace to replay", {}, "", "/load/trace", chooses_levels},
-    {"--trace-speed", &P::trace_speed, "How many times faster than it was recorded", {1e-6, 1e9}, "1", "/load/trace_speed"}});
+    {"--trace", &P::trace_path, "A trace, or a folder of them, to replay at its own times", {}, "", "/load/trace", chooses_levels},
+    {"--trace-speed", &P::trace_speed, "How many times faster than it was recorded", {1e-6, 1e9}, "1", "/load/trace_speed"},
+    {"--trace-time-unit", &P::trace_time_unit, "Of its times, if not its format's own", {}, "", "/load/trace_time_unit", {}, {"s", "ms", "us", "ns"}},
+    {"--trace-block-size", &P::trace_block_tokens, "The tokens that one of its hash_ids stands for, if not its format's own", {1, 2e6}, "", "/load/trace_block_size"},
+    {"--trace-lengths", &P::trace_lengths, "Whether a later turn's length counts its whole prompt, or its new tokens", {}, "", "/load/trace_lengths", {}, {"whole", "new"}},
+    {"--trace-max-pause", &P::trace_max_pause_s, "The longest wait between two turns of its conversations, in seconds", duration, "", "/load/trace_max_pause_s"},
+    {"--images", &P::images, "Made-up images in each request, on top of --input-len", {0, 256}, "", "/load/images"},
+    {"--image-size", &P::image_size, "Their WIDTHxHEIGHT in pixels (512x512)", {}, "", "/load/image_size"}});
   group("Conversations (each takes a distribution, as --input-len does)", {
     {"--turns", &P::turns, "Turns in a conversation (1). --rate and --concurrency then count conversations", {}, "", "/load/turns"},
     {"--think-time", &P::think_time, "Seconds from the end of an answer to the next turn (0)", {}, "", "/load/think_time"},
@@ -50,7 +56,7 @@ std::vector<Field> field_table() {
   group("As in vllm bench serve", {
     {"--host", &P::host, "With --port, in place of --url", {}, "", "", site},
     {"--port", &P::port, "With --host, in place of --url", {1, 65535}, "", "", site},
-    {"--endpoint", &P::route, "The route, if not /v1/completions or /v1/chat/completions", {}, "", "/load/endpoint"},
+    {"--endpoint", &P::route, "The route, if not the API's usual one", {}, "", "/load/endpoint"},
     {"--served-model-name", &P::served_model_name, "The name to send, if not --model"},
     {"--dataset-name", &P::dataset_name, "random, sharegpt, custom or burstgpt"},
     {"--random-range-ratio", &P::range_ratio, "Draw lengths evenly within this share of each side", {0, 0.999}, "0", "/load/range_ratio"},

@@ -27,7 +27,9 @@ struct RunPatch {
   Text input_len, output_len, burstiness, dataset_name, dataset_path, trace_path, ramp_up_strategy;
   Text turns, think_time, context_len, prefix_len;
   Switch allow_eos, ignore_eos, verbatim;
-  Whole prefix_count, top_k;
+  Text trace_time_unit, trace_lengths, image_size;
+  Whole prefix_count, top_k, trace_block_tokens, images;
+  Number trace_max_pause_s;
   Number trace_speed, range_ratio, temperature, top_p, min_p, frequency_penalty, presence_penalty, repetition_penalty;
 
   Text rates, concurrencies;

@@ -6,7 +6,6 @@
 #include "load/server_facts.hpp"
 #include "net/fetch.hpp"
 #include "net/http_transport.hpp"
-#include "run/sha256.hpp"
 #include "simulator/world.hpp"
 #include "stats/random.hpp"
 
@@ -28,21 +27,6 @@ simulator::EngineSpec demo_engine(const Site& site) {
   simulator::EngineSpec engine;
   if (site.demo_kv_tokens) engine.kv_blocks = simulator::blocks_for(*site.demo_kv_tokens);
   return engine;
-}
-
-/// Chained, so that a large file is never copied whole.
-std::string hash_of_requests(const workload::Spec& spec) {
-  std::string hash;
-  for (const workload::DatasetPrompt& prompt : spec.dataset) {
-    hash = sha256_hex(formatted("{} {} {} {}\n{}\n{}", hash, prompt.role, prompt.output_tokens.value_or(0),
-                                prompt.answer_bytes, prompt.text, prompt.messages));
-  }
-  for (const workload::TraceEntry& entry : spec.trace) {
-    hash += formatted(" {} {} {}", entry.time_s, entry.input_tokens, entry.output_tokens);
-    for (const std::int64_t block : entry.blocks) hash += formatted(" {}", block);
-    hash = sha256_hex(hash);
-  }
-  return hash;
 }
 
 class DemoRig final : public Rig {

@@ -4,14 +4,14 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <istream>
 #include <random>
 
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "base/values.hpp"
-#include "load/workload_files.hpp"
-#include "recording/text_file.hpp"
+#include "load/images.hpp"
+#include "run/fields.hpp"
+#include "run/targets.hpp"
 
 namespace tokwatt::run {
 namespace {
@@ -43,7 +43,7 @@ Json extra_body_from(const RunPatch& patch) {
     body = nullptr;
   }
   if (!body.is_object()) throw InputError(R"(--extra-body takes a JSON object, such as '{"temperature": 0}'.)");
-  for (const char* own : {"model", "prompt", "messages", "stream", "max_tokens", "max_completion_tokens"}) {
+  for (const char* own : {"model", "prompt", "messages", "input", "stream", "max_tokens", "max_completion_tokens"}) {
     if (body.contains(own))
       throw InputError(formatted("--extra-body cannot set `{}`, which tokwatt's own flags decide.", own));
   }
@@ -72,14 +72,39 @@ void hide_secrets(Json& json, std::vector<std::string>& secrets, bool secret = f
   }
 }
 
+load::Images images_from(const RunPatch& patch) {
+  load::Images images{.count = patch.images.value_or(patch.image_size ? 1 : 0)};
+  if (!patch.image_size) return images;
+  const std::string size = lower_case(*patch.image_size);
+  const std::size_t by = size.find('x');
+  if (by == std::string::npos)
+    throw InputError(formatted("--image-size takes WIDTHxHEIGHT, as in 1024x768, not '{}'.", printable(size)));
+  const Range side{load::smallest_image_side, load::largest_image_side};
+  images.width = whole_number_for("the width in --image-size", size.substr(0, by), side);
+  images.height = whole_number_for("the height in --image-size", size.substr(by + 1), side);
+  return images;
+}
+
 load::Api api_from(const RunPatch& patch) {
-  if (!patch.api) {
-    const std::string path = patch.route.value_or(patch.url ? net::parse_url(*patch.url).path : "");
-    return path.ends_with("/chat/completions") ? load::Api::chat : load::Api::completions;
+  const bool has_images = images_from(patch).count > 0;
+  const std::string path = patch.route.value_or(patch.url ? net::parse_url(*patch.url).path : "");
+  const load::Api api = patch.api ? load::api_named(*patch.api)
+                                  : load::api_at(path).value_or(has_images ? load::Api::chat : load::Api::completions);
+  if (has_images && api != load::Api::chat) throw InputError("--images and --image-size need --api chat.");
+  return api;
+}
+
+/// An embedding has no answer, so whatever shapes or times one is a mistake.
+void check_flags_for_embeddings(const RunPatch& patch) {
+  for (const char* flag : {"--output-len", "--turns", "--think-time", "--context-len", "--temperature", "--top-p",
+                           "--top-k", "--min-p", "--frequency-penalty", "--presence-penalty", "--repetition-penalty"}) {
+    if (field_named(flag)->given(patch))
+      throw InputError(formatted("{} does not go with --api embeddings, which has no answer.", flag));
   }
-  if (patch.api == "chat" || patch.api == "openai-chat") return load::Api::chat;
-  if (patch.api == "completions" || patch.api == "openai" || patch.api == "vllm") return load::Api::completions;
-  throw InputError(formatted("--api takes completions or chat, not '{}'.", printable(*patch.api)));
+  if (*patch.probe) throw InputError("--probe does not go with --api embeddings: the planner models only answers.");
+  const Targets targets = targets_from(patch.goodput.value_or(std::vector<std::string>()), *patch.attainment);
+  if (targets.ttft_ms || targets.tpot_ms)
+    throw InputError("with --api embeddings, --goodput takes only e2el: there is no first or later token to time.");
 }
 
 workload::Lengths lengths_from(const std::optional<std::string>& text, const std::string& flag, double range_ratio) {
@@ -99,44 +124,6 @@ void add_conversations(workload::Spec& spec, const RunPatch& patch) {
   if (patch.think_time) spec.think = workload::parse_durations(*patch.think_time, "--think-time");
   if (patch.context_len)
     spec.context = parse_lengths(*patch.context_len, "--context-len", workload::counted_optional_tokens);
-  if (patch.trace_path && (spec.turns.high() > 1 || spec.context))
-    throw InputError("--turns and --context-len cannot be used with --trace, which sets the prompts.");
-}
-
-std::optional<WorkloadFile> file_from(const RunPatch& patch) {
-  const std::string name = patch.dataset_name.value_or(patch.dataset_path ? "custom" : "random");
-  if (name != "random" && name != "sharegpt" && name != "custom" && name != "burstgpt") {
-    throw InputError(
-        formatted("--dataset-name takes random, sharegpt, custom or burstgpt, not '{}'.", printable(name)));
-  }
-  if ((name == "random") == patch.dataset_path.has_value()) {
-    throw InputError(formatted("--dataset-name {} {} --dataset-path.", name, name == "random" ? "takes no" : "needs"));
-  }
-  if (patch.dataset_path && patch.trace_path) throw InputError("--dataset-path and --trace cannot be used together.");
-  const std::optional<std::string> path = patch.trace_path ? patch.trace_path : patch.dataset_path;
-  if (!path) return std::nullopt;
-  if (patch.input_len)
-    throw InputError(formatted("--input-len cannot be used with {}, which sets the prompts.", printable(*path)));
-
-  return WorkloadFile{*path, patch.trace_path || name == "burstgpt", patch.output_len.has_value()};
-}
-
-void read_file_into(load::Workload& workload, const WorkloadFile& file, std::vector<Warning>& warnings) {
-  if (file.timed) {
-    workload.spec.trace = load::read_trace(recording::open_text_file(file.path), file.path, warnings);
-  } else {
-    workload.spec.dataset = load::read_dataset(*recording::open_text_file(file.path), file.path, warnings);
-  }
-  for (workload::DatasetPrompt& prompt : workload.spec.dataset) {
-    if (!prompt.messages.empty() && workload.api != load::Api::chat) {
-      throw InputError(formatted("{} holds conversations of several messages. Pass --api chat.", printable(file.path)));
-    }
-    if (file.lengths_replaced) prompt = {std::move(prompt.text), std::move(prompt.role), std::move(prompt.messages)};
-  }
-  if (!file.lengths_replaced || workload.spec.trace.empty()) return;
-  if (workload.spec.output.high() != workload.spec.output.low)
-    throw InputError("with a trace, --output-len takes a plain number.");
-  for (workload::TraceEntry& entry : workload.spec.trace) entry.output_tokens = workload.spec.output.low;
 }
 
 }  // namespace
@@ -182,6 +169,10 @@ Work work_from(const RunPatch& patch) {
   if (patch.burstiness != "inf" && patch.burstiness != "constant")
     spec.burstiness = number_for("--burstiness", *patch.burstiness, {0.001, 1e6});
   const Json extra_body = extra_body_from(patch);
+  if (api_from(patch) == load::Api::embeddings) {
+    check_flags_for_embeddings(patch);
+    spec.output = workload::Lengths::fixed(0);
+  }
   // In two steps, because GCC 12 destroys a nested initialiser twice if a later one throws.
   load::Workload workload{.spec = std::move(spec),
                           .api = api_from(patch),
@@ -190,8 +181,10 @@ Work work_from(const RunPatch& patch) {
                           .running_usage = *patch.running_usage,
                           .max_completion_tokens = *patch.max_completion_tokens,
                           .extra_body_json = json_text(extra_body, -1),
-                          .stall_timeout_s = patch.stall_timeout_s};
-  return {std::move(workload), file_from(patch)};
+                          .stall_timeout_s = patch.stall_timeout_s,
+                          .images = images_from(patch)};
+  std::optional<WorkloadFile> file = file_from(patch, workload);
+  return {std::move(workload), std::move(file)};
 }
 
 Json shown_extra_body(const RunPatch& patch) {

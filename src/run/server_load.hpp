@@ -10,16 +10,10 @@
 #include "load/endpoint.hpp"
 #include "load/workload.hpp"
 #include "run/patch.hpp"
+#include "run/workload_file.hpp"
 
 // Which server to load, and with what. Each takes a patch with its defaults, and throws InputError naming the flag.
 namespace tokwatt::run {
-
-/// The user's own requests.
-struct WorkloadFile {
-  std::string path;
-  bool timed = false;             ///< a trace, and not a dataset of prompts
-  bool lengths_replaced = false;  ///< --output-len outranks the file's lengths
-};
 
 /// What is asked of the server.
 struct Work {

@@ -42,8 +42,6 @@ std::string deployment_files(const std::string& deployment_json) {
   return json_text(files, -1);
 }
 
-const char* api_name(load::Api api) { return api == load::Api::chat ? "chat" : "completions"; }
-
 /// What the handshake made of the flags: the model, the lengths' means and the prompts' scale.
 Json workload_in_force(const load::Workload& workload) {
   const Traffic traffic = load::traffic_of(workload, {.concurrency = 1});
@@ -57,6 +55,7 @@ Json workload_in_force(const load::Workload& workload) {
   in_force["trace_requests"] = workload.spec.trace.size();
   in_force["prompt_fixed_tokens"] = workload.scale.fixed_tokens;
   in_force["prompt_tokens_per_word"] = workload.scale.tokens_per_word;
+  if (workload.spec.image_tokens > 0) in_force["image_tokens"] = workload.spec.image_tokens;
   return in_force;
 }
 

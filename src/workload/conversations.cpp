@@ -20,6 +20,7 @@ struct SampledTurns {
   double turns_planned = 0;
   double input_tokens = 0;
   double output_tokens = 0;
+  double think_s = 0;
 };
 
 SampledTurns sample_turns(const Spec& spec, LevelLoad load) {
@@ -28,13 +29,20 @@ SampledTurns sample_turns(const Spec& spec, LevelLoad load) {
   load.request_count.reset();
   Schedule schedule(spec, load, {});
   SampledTurns sample;
-  for (; sample.earlier_turns.size() < sampled_turns; ++sample.conversations) {
+  // A file is gone through a whole number of times, so that its means are exact.
+  const auto pass = static_cast<double>(std::max<std::size_t>(1, schedule.recorded_conversations()));
+  for (; sample.earlier_turns.size() < sampled_turns || std::fmod(sample.conversations, pass) > 0;
+       ++sample.conversations) {
     std::optional<PlannedRequest> request = schedule.next();
     int turns_left = request->turns;
     sample.turns_planned += turns_left;
+    double due_s = request->due_s;
     for (double think_s = 0; request; request = schedule.following(*request), --turns_left) {
       sample.earlier_turns.push_back(request->turn);
-      sample.earlier_think_s.push_back(think_s += request->think_s);
+      const double pause_s = std::max(request->think_s, request->due_s - due_s);
+      due_s = request->due_s;
+      sample.think_s += pause_s;
+      sample.earlier_think_s.push_back(think_s += pause_s);
       sample.input_tokens += request->input_tokens.value_or(0);
       sample.output_tokens += request->output_tokens;
     }
@@ -51,7 +59,7 @@ MeanLengths mean_turn_lengths(const Spec& spec, const LevelLoad& load) {
   const double input = load.input_tokens ? *load.input_tokens : spec.input.mean();
   const double output = load.output_tokens ? *load.output_tokens : spec.output.mean();
   MeanLengths lengths = mean_lengths(spec, load);
-  if (lengths.input_tokens) *lengths.input_tokens += earlier_turns * (input + output);
+  if (lengths.input_tokens) *lengths.input_tokens += earlier_turns * (input + output + spec.image_tokens);
   lengths.output_tokens = output + (lengths.output_tokens - output) / turns;
   return lengths;
 }
@@ -69,7 +77,13 @@ std::optional<ConversationMeans> conversation_means(const Spec& spec, const Leve
       .outgrown_share = sample.outgrown / sample.conversations,
       .build_up_turns = static_cast<int>(std::ceil(*stats::percentile(sample.earlier_turns, built_up_share))),
       .build_up_think_s = *stats::percentile(sample.earlier_think_s, built_up_share)};
-  if (sample.outgrown > 0) means.lengths = {sample.input_tokens / turns_sent, sample.output_tokens / turns_sent};
+  if (sample.outgrown > 0 || spec.recorded_turns)
+    means.lengths = {sample.input_tokens / turns_sent, sample.output_tokens / turns_sent};
+  if (!spec.own_prompts().empty()) means.lengths.input_tokens.reset();
+  if (spec.recorded_turns) {
+    means.turns = turns_sent / sample.conversations;
+    means.think_s = sample.think_s / std::max(1.0, turns_sent - sample.conversations);
+  }
   if (load.concurrency && !load.rate) means.build_up_think_s += means.think_s;  // its clients start staggered
   return means;
 }

@@ -2,28 +2,12 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "workload/lengths.hpp"
+#include "workload/recorded.hpp"
 
 namespace tokwatt::workload {
-
-/// One of the user's own prompts. Its texts are JSON already, so that sending it is only a copy.
-struct DatasetPrompt {
-  std::string text;           ///< the inside of a JSON string: the prompt, or the first message's content
-  std::string role = "user";  ///< of the first message
-  std::string messages;       ///< the later messages, each after a comma
-  std::optional<int> output_tokens;
-  int answer_bytes = 0;  ///< the size of a recorded answer, from which the handshake sets `output_tokens`
-};
-
-struct TraceEntry {
-  double time_s = 0;  ///< from the first entry
-  int input_tokens = 0;
-  int output_tokens = 0;
-  std::vector<std::int64_t> blocks;  ///< equal ids stand for equal text, of Spec::block_tokens each
-};
 
 /// The requests and their arrivals, apart from how many (LevelLoad).
 struct Spec {
@@ -37,13 +21,22 @@ struct Spec {
   double trace_speed = 1;
   std::optional<double> burstiness = 1;  ///< the gamma shape of the gaps: 1 is Poisson, absent is constant
   std::uint64_t seed = 0;                ///< fixes the schedule and the lengths
-  int block_tokens = 512;                ///< of the trace
 
   Lengths turns = Lengths::fixed(1);
   Durations think;                        ///< from the end of an answer to the next turn
   std::optional<Lengths> context;         ///< a conversation's own tokens, in front of its first turn
   std::optional<Lengths> prefix_lengths;  ///< where the shared prefixes differ; `prefix_tokens` is then the longest
   std::optional<int> max_tokens;  ///< a conversation ends before the turn whose prompt and answer would pass this
+
+  std::vector<DatasetPrompt> trace_prompts;        ///< for the trace's entries that have their words
+  bool recorded_turns = false;                     ///< the file holds conversations, and `turns` only cuts them short
+  double bytes_per_token = usual_bytes_per_token;  ///< of the file's words
+  int image_tokens = 0;                            ///< what made-up images add to each turn
+
+  /// The requests whose words the file gives.
+  [[nodiscard]] const std::vector<DatasetPrompt>& own_prompts() const {
+    return trace.empty() ? dataset : trace_prompts;
+  }
 
   /// The prefixes lie evenly over their distribution.
   [[nodiscard]] int tokens_of_prefix(int prefix) const {

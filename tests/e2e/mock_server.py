@@ -27,6 +27,11 @@ def delta(**fields):
     return event(choices=[{"delta": fields}])
 
 
+def words_of(message):
+    content = message["content"] or ""
+    return content if isinstance(content, str) else " ".join(part.get("text", "") for part in content)
+
+
 class Exchange(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -51,7 +56,7 @@ class Exchange(BaseHTTPRequestHandler):
         self.body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if "completions" not in self.path:
             return self.reply(404, {"detail": "Not Found"})
-        self.prompt = self.body.get("prompt") or " ".join(message["content"] for message in self.body["messages"])
+        self.prompt = self.body.get("prompt") or " ".join(words_of(message) for message in self.body["messages"])
         self.max_tokens = self.body.get("max_tokens") or self.body["max_completion_tokens"]
         # The probe asks for 4 tokens, and the tests for more.
         is_trial = self.max_tokens <= 4

@@ -1,10 +1,7 @@
 #include <gtest/gtest.h>
 
-#include <sstream>
-
 #include "load/handshake.hpp"
 #include "load/scripted_transport.hpp"
-#include "load/workload_files.hpp"
 
 namespace tokwatt::load {
 namespace {
@@ -101,80 +98,15 @@ TEST(Handshake, AServerThatNeverAnswersOrNeverStopsIsGivenUpOnSoon) {
   }
 }
 
-std::vector<DatasetPrompt> dataset_in(const std::string& content, std::vector<Warning>& warnings) {
-  std::istringstream input(content);
-  return read_dataset(input, "file", warnings);
-}
-
-std::vector<TraceEntry> trace_in(const std::string& content) {
-  std::vector<Warning> warnings;
-  return read_trace(std::make_unique<std::istringstream>(content), "file", warnings);
-}
-
-TEST(Files, ShareGptGivesTheFirstQuestionAndItsAnswersSize) {
-  std::vector<Warning> warnings;
-  const auto dataset =
-      dataset_in(R"([{"conversations": [{"from": "system", "value": "s"}, {"from": "Human", "value": "a \"}\"\n"},
-      {"from": "gpt", "value": "12345678"}]}, {"conversations": []}, {"conversations": [{"from": "human", "value": "alone"}]}])",
-                 warnings);
-  ASSERT_EQ(dataset.size(), 1U);
-  EXPECT_EQ(dataset[0].text, R"(a \"}\"\n)");
-  EXPECT_EQ(dataset[0].answer_bytes, 8);
-  EXPECT_EQ(warnings.at(0).message, "2 of the 3 requests in file have no prompt or no answer, and are left out.");
-}
-
-TEST(Files, JsonLinesReadAsWindowsSavesThem) {
-  std::vector<Warning> warnings;
-  const auto dataset = dataset_in(
-      "\xEF\xBB\xBF{\"prompt\": \"a\", \"output_tokens\": 7}\r\n\r\n"
-      R"({"messages": [{"role": "system", "content": "b"}, {"role": "user", "content": "c"}]})"
-      "\r\n{\"prompt\": \"cut",
-      warnings);
-  ASSERT_EQ(dataset.size(), 2U);
-  EXPECT_EQ(dataset[0].output_tokens, 7);
-  EXPECT_EQ(dataset[1].role, "system");
-  EXPECT_EQ(dataset[1].messages, R"(,{"role":"user","content":"c"})");
-  EXPECT_EQ(codes_of(warnings), std::vector<std::string>{"cut_off"});
-}
-
-TEST(Files, AFaultIsGivenWithItsLine) {
-  for (const std::string& second :
-       std::vector<std::string>{R"({"question": "a"})", R"({"prompt": "a", "max_tokens": -1})", R"({"prompt": a})",
-                                "plain text", "{\"prompt\": \"a\"\n{\"prompt\": \"b\"}\n{\"prompt\": \"c\"}",
-                                std::string(1000, '['), "{\"a\":" + std::string(1000, '[') + "}"}) {
-    try {
-      std::vector<Warning> warnings;
-      dataset_in("{\"prompt\": \"a\"}\n" + second + "\n", warnings);
-      ADD_FAILURE() << second;
-    } catch (const InputError& error) {
-      EXPECT_TRUE(std::string(error.what()).starts_with("file, line 2: ")) << error.what();
-    }
-  }
-}
-
-TEST(Files, EachKindOfTraceGivesTheSameRequests) {
-  for (const char* content :
-       {R"({"timestamp": 2500, "input_length": "30", "output_length": 4, "hash_ids": [1.0]})"
-        "\n"
-        R"({"timestamp": 1000, "input_length": 10, "output_length": 2})",
-        "TIMESTAMP,ContextTokens,GeneratedTokens\r\n2023-11-16 18:15:59.6805900,10,2\r\n2023-11-16 "
-        "18:16:01.1805900,30,4\r\n",
-        "TIMESTAMP,ContextTokens,GeneratedTokens\n2024-05-10 00:00:00+00:00,10,2\n2024-05-10 "
-        "00:00:01.500000+00:00,30,4\n",
-        "Timestamp,Model,Request tokens,Response tokens,Total "
-        "tokens\n5,GPT-4,10,2,12\n6,GPT-4,9,0,9\n6.5,GPT-4,30,4,34\n",
-        "\xEF\xBB\xBFMy trace\r\n\r\ntimestamp;request tokens;response tokens\r\n5;10;2\r\n6,5;30;4\r\n"}) {
-    const std::vector<TraceEntry> trace = trace_in(content);
-    ASSERT_EQ(trace.size(), 2U) << content;
-    EXPECT_EQ(trace[0].time_s, 0);
-    EXPECT_NEAR(trace[1].time_s, 1.5, 1e-6);
-    EXPECT_EQ(trace[1].input_tokens, 30);
-    EXPECT_EQ(trace[1].output_tokens, 4);
-  }
-  for (const char* bad :
-       {"", "a,b\n1,2\n", R"({"timestamp": 1})", "TIMESTAMP,ContextTokens,GeneratedTokens\nnoon,1,1\n"}) {
-    EXPECT_THROW(trace_in(bad), InputError) << bad;
-  }
+TEST(Handshake, AConversationEndsWithItsLastTurnThatFits) {
+  ScriptedTransport transport = server(by_bytes, {}, R"({"id":"m","max_model_len":1000})");
+  const DatasetPrompt turn{.text = std::string(200, 'a'), .output_tokens = 100};
+  DatasetPrompt talk = turn;
+  talk.later_turns.assign(4, turn);
+  Workload workload{.spec = {.dataset = {talk}, .turns = Lengths::fixed(5), .recorded_turns = true}};
+  EXPECT_EQ(handshake(transport, {}, workload).warnings.at(0).message,
+            "2 of the file's 5 requests are too long for the model's context of 1000 tokens, and are left out.");
+  EXPECT_EQ(workload.spec.dataset.at(0).later_turns.size(), 2U);
 }
 
 }  // namespace

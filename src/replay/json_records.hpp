@@ -10,7 +10,7 @@
 #include "base/json.hpp"
 #include "base/json_node.hpp"
 
-namespace tokwatt::load {
+namespace tokwatt::replay {
 
 /// The objects of a JSON array or a JSON Lines file, one at a time, so that a large file never has to fit in memory.
 class JsonRecords {
@@ -21,6 +21,8 @@ class JsonRecords {
   bool is_json();
   /// Empty at the end, and good until the next call. A last record that was cut off is left out, with a warning.
   JsonNode next();
+  /// The file and line of the record that `next` gave.
+  [[nodiscard]] const std::string& place() const { return source_.name; }
 
  private:
   [[noreturn]] void fail(std::string_view cause) const;
@@ -38,4 +40,4 @@ class JsonRecords {
   std::int64_t record_line_ = 1;
 };
 
-}  // namespace tokwatt::load
+}  // namespace tokwatt::replay

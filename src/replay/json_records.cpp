@@ -1,13 +1,13 @@
-#include "load/json_records.hpp"
+#include "replay/json_records.hpp"
 
 #include <istream>
 
 #include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
-#include "load/workload_files.hpp"
+#include "replay/files.hpp"
 
-namespace tokwatt::load {
+namespace tokwatt::replay {
 namespace {
 
 bool is_one_of(int byte, std::string_view bytes) {
@@ -75,4 +75,4 @@ void JsonRecords::fail(std::string_view cause) const {
   throw InputError(formatted("{}, line {}: {}.", origin_, record_line_, cause));
 }
 
-}  // namespace tokwatt::load
+}  // namespace tokwatt::replay

@@ -1,0 +1,1 @@
+tokwatt_library(replay tokwatt::load)
