@@ -134,6 +134,7 @@ std::optional<std::string> why_not_modelled(const LevelResult& level) {
   constexpr double most_cached_share = 0.1;
   const Traffic& traffic = level.level.traffic;
   if (!traffic.rate && !traffic.concurrency) return "it replays a trace, and the planner models steady load";
+  if (level.conversations) return "it sends conversations, and the planner models single requests";
   if (level.service.cached_share > most_cached_share) {
     return "its prompts came from the prefix cache, which the planner leaves out";
   }

@@ -110,7 +110,7 @@ std::vector<LevelSpec> levels_from(const RunPatch& patch, const LevelSpec& patte
                   "choose an open or a closed loop, or cap a rate with --max-concurrency");
   refuse_together(patch, "--probe",
                   {"--rate", "--concurrency", "--max-concurrency", "--num-prompts", "--trace", "--dataset-path",
-                   "--input-len", "--output-len", "--ramp", "--window", "--windows"},
+                   "--input-len", "--output-len", "--turns", "--context-len", "--ramp", "--window", "--windows"},
                   "the probe chooses its own levels");
   refuse_together(patch, "--num-prompts", {"--window"}, "each says when a level ends");
   if (*patch.probe) return probe_levels(pattern.warmup);
@@ -143,6 +143,9 @@ std::vector<LevelSpec> levels_from(const RunPatch& patch, const LevelSpec& patte
     add(std::nullopt, std::nullopt);
   } else if (patch.max_concurrency || patch.request_count) {
     add_unpaced();
+  } else if (*patch.demo && patch.turns) {
+    // No rate suits conversations of every length, and a closed loop cannot overload the server.
+    for (const int concurrency : {8, 64}) add(std::nullopt, concurrency);
   } else if (*patch.demo) {
     for (const double rate : {2, 10, 40}) add(rate, std::nullopt);
   }

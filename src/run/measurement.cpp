@@ -35,7 +35,8 @@ Recorded measure(const RunPatch& asked, const Destination& destination, const Ob
 
   const auto take_levels = [&](Sweep& sweep, LevelRunner& runner) {
     const std::string time = spec.site.demo ? "" : time_needed_text(method.levels, method.idle_s);
-    observer.note(formatted("Recording to {}{}", folder.path().string(), time.empty() ? "" : ", for " + time));
+    const char* more = spec.work.workload.spec.turns.high() > 1 ? " and a conversation's length at each level" : "";
+    observer.note(formatted("Recording to {}{}", folder.path().string(), time.empty() ? "" : ", for " + time + more));
     for (const LevelSpec& level : method.levels) sweep.take(runner, level);
     if (method.search && !sweep_to_highest_rate(sweep, runner, method.pattern, method.targets, *method.search)) {
       folder.note_deviation("no_rate_found", "--rate auto found no rate that the server sustains within the targets.");

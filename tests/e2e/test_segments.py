@@ -176,7 +176,7 @@ def test_a_resume_discloses_another_deployment_and_takes_a_new_price(tokwatt):
         (["doctor", "--sensor", "http://u:SECRET@127.0.0.1:1"], "--sensor"),
         (["analyze", "http://u:SEC@RET@127.0.0.1:1/?key=SECRET"], "127.0.0.1:1"),
         (["study", "run", "s.yaml", "--password", "SECRET"], "--password"),
-        (["measure", "--demo", "--turns", 5, "--think-time", 10], "--turns, --think-time"),
+        (["measure", "--demo", "--rounds", 5, "--pause", 10], "--rounds, --pause"),
     ],
 )
 def test_an_error_never_repeats_a_secret(tokwatt, arguments, named):
