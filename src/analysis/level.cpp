@@ -10,6 +10,7 @@
 #include "analysis/judges.hpp"
 #include "analysis/prefix_cache.hpp"
 #include "analysis/quick.hpp"
+#include "analysis/quiet_power.hpp"
 #include "analysis/service.hpp"
 #include "analysis/traffic.hpp"
 #include "analysis/verdict.hpp"
@@ -57,6 +58,7 @@ void measure_windows(LevelResult& result, const LevelData& data, const RunInfo& 
     withdraw_estimate(result, succeeded, info);
   result.conversations = summarise_conversations(result, data);
   judge_readings(result, metering, tokens);
+  judge_quiet_power(result, data, metering, tokens);
   add_devices(result, data, metering, tokens);
   judge_steadiness(result, data, metering, tokens, info.cov_tolerance);
 }

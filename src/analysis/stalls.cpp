@@ -186,8 +186,12 @@ std::vector<Span> holes_in_arrivals(const LevelData& data, Span span) {
 
 std::string stall_detail(const char* what, const std::vector<Span>& stalls, Span span) {
   const Span longest = std::ranges::max(stalls, {}, &Span::seconds);
-  return formatted("{} for {:.3g} of {:.4g} s, the longest time from {:.1f} to {:.1f} s", what,
-                   seconds_within(stalls, span), span.seconds(), longest.from_s, longest.to_s);
+  // A stall may begin before the windows or end after them.
+  return formatted(
+      "{} for {:.1f} s, from {:.1f} to {:.1f} s{} {:.1f} s of the windows' {:.4g} s", what, longest.seconds(),
+      longest.from_s, longest.to_s,
+      stalls.size() > 1 ? formatted(", the longest of {} stalls that took", stalls.size()) : ", which took",
+      seconds_within(stalls, span), span.seconds());
 }
 
 }  // namespace

@@ -32,6 +32,12 @@ TEST(Stalls, ShowInARequestLogAlone) {
   EXPECT_EQ(flowing(with_hang(data, {70, 80})), Verdict::failed);
 }
 
+TEST(Stalls, ThatBeginBeforeTheWindowsAreToldInFull) {
+  const LevelResult result = analyze_level(with_hang(level_of({.concurrency = 4, .seconds = 120}, 30), {25, 33}), {});
+  const std::string detail = std::ranges::find(result.conditions, "no_stall", &Condition::name)->detail;
+  EXPECT_TRUE(detail.ends_with("for 8.0 s, from 25.0 to 33.0 s, which took 3.0 s of the windows' 90 s")) << detail;
+}
+
 TEST(Stalls, ThatRecurAddUp) {
   LevelData data = with_hang(level_of({.concurrency = 4, .seconds = 230}, 30), {50, 52.5});
   EXPECT_EQ(flowing(data), Verdict::met);

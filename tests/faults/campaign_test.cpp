@@ -22,6 +22,13 @@ TEST(Campaign, CallsNoWrongFigureValidAndEveryFaultFreeRunValid) {
   EXPECT_GT(off, 0) << "no fault was large enough to need a verdict";
 }
 
+TEST(Campaign, SeesAnotherClientInThePowerBetweenRequests) {
+  const Job& job = *std::ranges::find(jobs(), "0.5 req/s, --precision", &Job::name);
+  const faults::Run run =
+      Campaign(steady_s).with_fault(draw_setting(job, 10'144), {Kind::other_unmetered, {338.7, 1126.6}, 0.154});
+  EXPECT_TRUE(run.story().find("no_other_client: in ") != std::string::npos) << run.story();
+}
+
 TEST(Campaign, ScoresAMissWhereNothingCanRevealTheFault) {
   const Job& job = *std::ranges::find(jobs(), "1 client, 3 x 30 s", &Job::name);
   const faults::Run run = Campaign(steady_s).with_fault({&job, 1}, {Kind::sensor_gain, {-10, 1e6}, 0.1});
