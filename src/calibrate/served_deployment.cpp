@@ -73,7 +73,9 @@ void warn_of_power_limit(ServedDeployment& served, const Segment& server) {
 
 ServedDeployment served_deployment(const Segment& server, const planner::Question& flags, Spelling spelling) {
   ServedDeployment served;
-  served.request = planner::overlaid(planner::read_description(server.deployment_json, served.warnings), flags);
+  planner::Question described = planner::read_description(server.deployment_json, served.warnings);
+  if (flags.preset || flags.box) described.gpu = described.box = described.preset = std::nullopt;
+  served.request = planner::overlaid(described, flags);
   const Files files = files_of(server, flags);
   fill_in_from_segment(served.request, server, files, spelling);
   const planner::Inputs inputs = load_inputs(served.request, files);

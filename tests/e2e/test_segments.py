@@ -65,6 +65,11 @@ def test_a_report_needs_nothing_but_the_folder(tokwatt, flags):
     assert "no conclusion" not in report
 
 
+def test_a_preset_replaces_the_gpu_that_the_run_names(tokwatt):
+    tokwatt.run(*SHORT, "--rate", 5, "--seed", 1, "--deployment", "model=qwen2.5-7b,gpu=h100-sxm", "--out", "run")
+    assert "RTX 3090" in tokwatt.run("calibrate", "run", "--score", "--preset", "1x-rtx-3090", "--json").stderr
+
+
 @pytest.mark.parametrize("named", ["checkpoint", "checkpoint/config.json"])
 def test_a_prediction_needs_no_file_that_the_deployment_named(tokwatt, named):
     config = tokwatt.folder / "checkpoint" / "config.json"
