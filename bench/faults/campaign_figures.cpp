@@ -10,8 +10,8 @@
 namespace tokwatt::faults {
 namespace {
 
-// The conditions were developed on seeds below 30,000.
-constexpr std::uint64_t reported_seed = 30'000;
+// The conditions were developed on seeds below 40,000.
+constexpr std::uint64_t reported_seed = 40'000;
 constexpr int rounds = 208;
 constexpr int faults_per_round = 5;
 constexpr int side_runs = 40;
