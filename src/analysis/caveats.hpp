@@ -16,8 +16,10 @@ inline constexpr const char* projection_caveat =
     "J/token at rate is projected from a level's first minute, and was not measured at thermal equilibrium. Its "
     "interval includes the projection's error.";
 
+inline bool has_projected_energy(const LevelResult& level) { return level.energy && is_projected(level.level); }
+
 inline bool any_projected(const std::vector<LevelResult>& levels) {
-  return std::ranges::any_of(levels, is_projected, &LevelResult::level);
+  return std::ranges::any_of(levels, has_projected_energy);
 }
 
 inline bool rests_on_projection(const Diff& diff) {

@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "analysis/quick.hpp"
+#include "analysis/caveats.hpp"
 #include "analysis/student.hpp"
 #include "analysis/workload_difference.hpp"
 #include "base/format.hpp"
@@ -68,7 +68,7 @@ std::map<TrafficKey, Repeats> by_traffic(const DiffSide& side, Disclosure& discl
       Repeats& repeats = groups[{level.level.traffic.rate, level.level.traffic.concurrency}];
       repeats[{origin.source, level.level.segment}].push_back({&level, origin.settings_in_force_json});
     }
-    if (is_projected(level.level)) {
+    if (has_projected_energy(level)) {
       disclosure.warnings.push_back(
           {"projected", formatted("In {}, the J/token of {} is PROJECTED from its first minute.", printable(side.name),
                                   traffic_name(level.level.traffic))});
@@ -169,19 +169,16 @@ Comparison compare(const Pairing& pairing, double level, double min_effect) {
   return comparison;
 }
 
-/// Every level of either side against the first, so that a side which mixes workloads shows too.
-void warn_of_other_workloads(Disclosure& disclosure, const Traffic& traffic, const Repeats& a, const Repeats& b) {
-  const MeasuredLevel& first = a.begin()->second.front();
+/// Every level of `repeats` against `first`. Each subject is named once.
+void warn_of_other_workloads(Disclosure& disclosure, const Traffic& traffic, const MeasuredLevel& first,
+                             const Repeats& repeats, const std::string& whose) {
   std::set<std::string> said;
-  for (const Repeats* side : {&b, &a}) {
-    for (const auto& [segment, levels] : *side) {
-      for (const MeasuredLevel& level : levels) {
-        for (const WorkloadDifference& difference : workload_differences(first, level)) {
-          if (!said.insert(difference.subject).second) continue;
-          disclosure.warnings.push_back(
-              {"workloads_differ", formatted("At {}, {} requests differ in {}.", traffic_name(traffic),
-                                             side == &b ? "the two sides'" : "one side's own", difference.text)});
-        }
+  for (const auto& [segment, levels] : repeats) {
+    for (const MeasuredLevel& level : levels) {
+      for (const WorkloadDifference& difference : workload_differences(first, level)) {
+        if (!said.insert(difference.subject).second) continue;
+        disclosure.warnings.push_back({"workloads_differ", formatted("At {}, {} requests differ in {}.",
+                                                                     traffic_name(traffic), whose, difference.text)});
       }
     }
   }
@@ -201,7 +198,10 @@ std::vector<Pairing> pair_up(const DiffSide& a, const DiffSide& b, const DiffRul
           {"level_unmatched", formatted("{} is on one side only, and is left out.", traffic_name(traffic))});
       continue;
     }
-    warn_of_other_workloads(disclosure, traffic, sides.first, sides.second);
+    const auto first_of = [](const Repeats& repeats) { return repeats.begin()->second.front(); };
+    warn_of_other_workloads(disclosure, traffic, first_of(sides.first), sides.second, "the two sides'");
+    warn_of_other_workloads(disclosure, traffic, first_of(sides.first), sides.first, "side A's own");
+    warn_of_other_workloads(disclosure, traffic, first_of(sides.second), sides.second, "side B's own");
     for (const Metric& metric : metrics) {
       Pairing pairing{traffic, metric, runs_of(sides.first, metric), runs_of(sides.second, metric)};
       if (pairing.a.logs.empty() || pairing.b.logs.empty()) {

@@ -2,8 +2,10 @@
 #include <filesystem>
 #include <memory>
 #include <set>
+#include <utility>
 
 #include "analysis/diff.hpp"
+#include "analysis/fingerprint.hpp"
 #include "analysis/run.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
@@ -35,23 +37,29 @@ std::vector<std::string> sources_in(const std::string& side) {
   return std::filesystem::exists(side) ? std::vector{side} : comma_separated(side);
 }
 
-/// A run that is named twice would pass for two that agree.
-void refuse_repeats(const std::vector<std::string>& sources) {
-  std::set<std::filesystem::path> seen;
-  for (const std::string& source : sources) {
-    if (!seen.insert(std::filesystem::weakly_canonical(std::filesystem::path(source) / ".")).second) {
-      throw InputError(formatted("{} is on one side twice. Each repeat must be a run of its own.", printable(source)));
-    }
+using SeenRuns = std::vector<std::pair<std::string, analysis::Fingerprint>>;
+
+/// A run that is there twice would pass for two that agree.
+void add_unless_seen(SeenRuns& seen, const std::string& source, analysis::Fingerprint fingerprint) {
+  for (const auto& [name, other] : seen) {
+    if (!fingerprint.matches(other)) continue;
+    throw InputError(
+        formatted("{} and {} hold the same run, which is on one side twice. Each repeat must be a run of its own, not "
+                  "a copy or an export.",
+                  printable(name), printable(source)));
   }
+  seen.emplace_back(source, std::move(fingerprint));
 }
 
 analysis::DiffSide read_side(const std::vector<std::string>& sources, const DiffOptions& options,
                              analysis::Disclosure& disclosure) {
-  refuse_repeats(sources);
+  SeenRuns seen;
   analysis::DiffSide side{.name = joined(sources, ", ")};
   std::set<std::string> labels;
   for (const std::string& source : sources) {
-    analysis::RunResult run = analysis::analyze_recording(*options.reading.open(source), options.span.span());
+    const auto recording = options.reading.open(source);
+    add_unless_seen(seen, source, analysis::fingerprint_of(*recording));
+    analysis::RunResult run = analysis::analyze_recording(*recording, options.span.span());
     for (analysis::Deviation& deviation : run.deviations) deviation.message = source + ": " + deviation.message;
     std::erase_if(run.warnings, [](const Warning& warning) { return warning.code == "simulated"; });
     for (Warning& warning : run.warnings) warning.message = printable(source) + ": " + warning.message;

@@ -67,7 +67,7 @@ def test_a_report_needs_nothing_but_the_folder(tokwatt, flags):
 
 def test_a_preset_replaces_the_gpu_that_the_run_names(tokwatt):
     tokwatt.run(*SHORT, "--rate", 5, "--seed", 1, "--deployment", "model=qwen2.5-7b,gpu=h100-sxm", "--out", "run")
-    assert "RTX 3090" in tokwatt.run("calibrate", "run", "--score", "--preset", "1x-rtx-3090", "--json").stderr
+    assert "H200" in tokwatt.run("calibrate", "run", "--score", "--preset", "1x-h200-sxm", "--json").stderr
 
 
 @pytest.mark.parametrize("named", ["checkpoint", "checkpoint/config.json"])
@@ -114,6 +114,26 @@ def test_levels_in_a_row_on_one_server_are_one_repeat(tokwatt):
     assert "workloads_differ" not in warning_codes(one)
     two = tokwatt.json("diff", "a,c", "b,d", "--fail-on", "never")
     assert {(c["runs_a"], c["runs_b"], c["run_to_run_known"]) for c in two["comparisons"]} == {(2, 2, True)}
+
+
+def test_a_copy_or_an_export_of_a_run_is_no_repeat(tokwatt):
+    for seed, out in [(1, "a"), (1, "twin"), (2, "b")]:
+        tokwatt.run(*SHORT, "--rate", 10, "--seed", seed, "--out", out)
+    shutil.copytree(tokwatt.folder / "a", tokwatt.folder / "copy")
+    tokwatt.run("export", "a", "--out", "export")
+    shutil.copytree(tokwatt.folder / "export", tokwatt.folder / "plain", ignore=shutil.ignore_patterns("*.json"))
+    for other in ("./a/", "copy", "export", "plain"):
+        assert f"a and {other} hold the same run" in tokwatt.run("diff", f"a,{other}", "b", status=2).stderr
+    assert tokwatt.json("diff", "a,twin", "b", "--fail-on", "never")["comparisons"][0]["runs_a"] == 2
+
+
+def test_diff_names_the_side_that_mixes_workloads(tokwatt):
+    for seed, (out, flags) in enumerate({"a": [], "b": [], "other": ["--top-p", 0.9]}.items()):
+        tokwatt.run(*SHORT, "--rate", 10, "--seed", seed, "--out", out, *flags)
+    for name, sides in {"A": ["a,other", "b"], "B": ["a", "b,other"]}.items():
+        warnings = tokwatt.json("diff", *sides, "--fail-on", "never")["warnings"]
+        (said,) = [warning["message"] for warning in warnings if "own requests" in warning["message"]]
+        assert f"side {name}'s own requests differ in extra_body" in said
 
 
 @pytest.mark.parametrize(
