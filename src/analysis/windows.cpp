@@ -171,7 +171,9 @@ void judge_open_gate(LevelResult& result) {
   result.require("warmed_up", true, detail, "");
 }
 
-void judge_projected(LevelResult& result) {
+void judge_projected(LevelResult& result, const LevelData& data) {
+  if (std::ranges::none_of(data.devices, [](const DeviceTrace& trace) { return trace.device.metered; }))
+    return result.require("warmed_up", true, "a quick level: no claim of thermal equilibrium", "");
   const std::string detail =
       formatted("PROJECTED from the first {:g} s: no claim of thermal equilibrium", quick_level_s);
   result.require("warmed_up", true, detail, "");
@@ -181,7 +183,7 @@ void judge_projected(LevelResult& result) {
 void judge_warmup(LevelResult& result, const LevelData& data) {
   const Warmup warmup = *result.level.warmup;
   if (warmup.outcome == WarmupOutcome::timed_out) return judge_timeout(result, data);
-  if (warmup.outcome == WarmupOutcome::projected) return judge_projected(result);
+  if (warmup.outcome == WarmupOutcome::projected) return judge_projected(result, data);
   if (warmup.outcome == WarmupOutcome::converged) return judge_open_gate(result);
   const double built_up_for_s = std::max(0.0, warmup.seconds - build_up_seconds(data));
   result.equilibrium = built_up_for_s >= equilibrium_warmup_s - 1e-6;

@@ -67,7 +67,7 @@ Cell level_cell(const Runs& runs, const ReportedRun& run, const Level& level) {
   };
   const bool needs_arm = std::any_of(run.result.levels.begin(), run.result.levels.end(), alike);
   return text_cell((runs.size() > 1 ? run.name + ", " : "") + (needs_arm ? cell_name(level) : name) +
-                   (analysis::is_projected(level) ? ", projected" : ""));
+                   (analysis::is_projected(level) && analysis::any_projected(run.result.levels) ? ", projected" : ""));
 }
 
 Document compose_report(const Runs& runs, const study::Findings& studies) {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/caveats.hpp"
 #include "analysis/latency.hpp"
-#include "analysis/quick.hpp"
 #include "analysis/traffic.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
@@ -176,7 +176,7 @@ Json vllm_json(const RunInfo& info, const analysis::LevelResult& result, const L
 
   json["valid"] = result.valid();
   json["simulated"] = info.simulated;
-  json["projected"] = analysis::is_projected(result.level);
+  json["projected"] = analysis::has_projected_energy(result);
   if (result.conversations) {
     json["cached_share"] = result.service.cached_share;
     json["j_per_turn"] = result.conversations->j_per_turn;
@@ -184,6 +184,8 @@ Json vllm_json(const RunInfo& info, const analysis::LevelResult& result, const L
   }
   json["mean_power_w"] = result.energy ? Json(result.energy->mean_power_w) : Json();
   json["j_per_token"] = result.energy && result.energy->j_per_token ? Json(result.energy->j_per_token->value) : Json();
+  const auto at_rate = result.energy ? result.energy->at_rate.j_per_token : std::nullopt;
+  json["j_per_token_at_rate"] = at_rate ? Json(at_rate->value) : Json();
   return json;
 }
 

@@ -98,7 +98,8 @@ Row summary_row(const LevelResult& level, const std::string& verdict) {
 }
 
 std::string summary_table(const std::vector<LevelResult>& levels) {
-  const bool projected = any_projected(levels);
+  const bool projected =
+      any_projected(levels) && std::ranges::all_of(levels, analysis::is_projected, &LevelResult::level);
   std::vector<Row> rows{
       {"", "J/token", projected ? "J/token" : "J/token at", "Power", "Output", "TTFT ms", "TPOT ms", ""},
       {"Load", "seen", projected ? "projected (95%)" : "rate (95%)", "W", "tok/s", "p50/p99", "p50/p99", "Verdict"}};
@@ -106,6 +107,7 @@ std::string summary_table(const std::vector<LevelResult>& levels) {
     const char* as_trial = level.sustained.value_or(false) ? "sustained" : "too high";
     const char* as_level = level.valid() ? "valid" : "NOT VALID";
     rows.push_back(summary_row(level, level.sustained ? as_trial : as_level));
+    if (!projected && has_projected_energy(level)) rows.back().back() += ", projected";
   }
   return terminal::table(rows);
 }

@@ -1,5 +1,6 @@
 """The gate under lumpy load, --quick, and what is said beside an interval."""
 
+import json
 import re
 
 import pytest
@@ -89,6 +90,33 @@ def test_a_projection_is_labelled_wherever_it_goes(tokwatt):
     assert "projected" in codes(tokwatt.json("export", "run", "--out", "csv"))
     assert tokwatt.json("analyze", "csv")["projected"]
     assert "power_left_out" in codes(tokwatt.json("calibrate", "run"))
+
+
+def test_a_saved_result_keeps_the_projection_apart_from_what_was_seen(tokwatt):
+    (level,) = tokwatt.json(*QUICK, "--rate", 10, "--save-result", "--result-filename", "saved.json")["levels"]
+    saved = json.loads((tokwatt.folder / "saved.json").read_text())
+    assert saved["projected"]
+    assert saved["j_per_token"] == level["energy"]["j_per_token"] != at_rate(level)["value"]
+    assert saved["j_per_token_at_rate"] == at_rate(level)["value"]
+
+
+def test_nothing_is_projected_without_a_sensor(tokwatt):
+    flags = ["--rate", 10, "--sensor", "none", "--save-result", "--result-filename", "saved.json", "--out", "run"]
+    assert "PROJECTED" not in tokwatt.run(*QUICK, *flags).stdout
+    assert "projected" not in codes(tokwatt.json("analyze", "run"))
+    assert ", projected" not in tokwatt.run("report", "run", "--markdown").stdout
+    assert not json.loads((tokwatt.folder / "saved.json").read_text())["projected"]
+
+
+def test_only_the_quick_rows_of_a_mixed_run_are_called_projected(tokwatt):
+    (tokwatt.folder / "s.yaml").write_text(
+        "name: s\nstudy: compare\nhypotheses: x\ngrid: {rates: 10}\nservers:\n"
+        "  - {name: brief, measure: {quick: true}}\n  - {name: whole, measure: {warmup: none, window: 30}}\n"
+    )
+    tokwatt.run("study", "run", "s.yaml", "--demo", "--seed", 1, "--out", "run")
+    shown = tokwatt.run("analyze", "run").stdout
+    assert "projected (95%)" not in shown
+    assert re.findall(r"  valid(, projected)?$", shown, re.MULTILINE) == [", projected", ""]
 
 
 @pytest.mark.parametrize("flags", [["--warmup", "gate"], ["--precision", "2%"], ["--window", 30], ["--probe"]])
