@@ -68,7 +68,7 @@ bool is_users_own(const Event& event) {
 bool departs_from_plan(const Event& event) {
   return is_users_own(event) || event.invalidates || event.code == "interrupted" || event.code == "run_error" ||
          event.code == "sensor_error" || event.code == "cooldown_timed_out" || event.code == "no_rate_found" ||
-         event.code == "setup_changed";
+         event.code == "setup_changed" || event.code == "setup_unknown";
 }
 
 std::optional<Warning> missing_levels(const recording::Recording& recording) {

@@ -7,10 +7,13 @@
 namespace tokwatt::run {
 namespace {
 
-RunSpec spec_to_resume(const RunInfo& recorded, const RunPatch& typed) {
+RunSpec spec_to_resume(const RunFolder& folder, const RunPatch& typed) {
+  const RunInfo& recorded = *folder.resumed();
   if (recorded.protocol_json != "{}") throw InputError("this run is a study. Resume it with `tokwatt study run`.");
   RunSpec spec = resolve(resumed_patch(recorded.settings_asked_json, typed));
-  const std::vector<std::string> changes = changed_method(recording::segment_for(recorded, {}), spec);
+  if (folder.keeps_published_gate()) use_published_gate(spec);
+  const std::vector<std::string> changes =
+      changed_method(recording::segment_for(recorded, {}), spec, folder.keeps_published_gate());
   if (!changes.empty()) {
     throw InputError(formatted("--resume goes on with the run's own settings, but {}. Leave those flags out.",
                                joined(changes, "; ")));
@@ -25,7 +28,7 @@ RunSpec spec_to_resume(const RunInfo& recorded, const RunPatch& typed) {
 Recorded measure(const RunPatch& asked, const Destination& destination, const Observer& observer,
                  const load::LoadMaker& maker) {
   RunFolder folder(destination, asked.seed, observer);
-  const RunSpec spec = folder.resumed() ? spec_to_resume(*folder.resumed(), asked) : resolve(asked);
+  const RunSpec spec = folder.resumed() ? spec_to_resume(folder, asked) : resolve(asked);
   const Method& method = spec.method;
   check_site(spec.site);
   if (method.levels.empty() && !method.search)

@@ -58,8 +58,9 @@ RunPatch resumed_patch(const std::string& stored_json, const RunPatch& typed) {
     if (entry) {
       field->set(recorded, entry.words());
     } else if (!field->given(typed)) {
-      throw InputError(
-          formatted("this run used {0}, whose value is never stored. Give {0} again to resume.", field->flag()));
+      throw InputError(formatted(
+          "this run used {0}, which can hold a secret and so is not stored as it was typed. Give {0} again to resume.",
+          field->flag()));
     }
   }
   return overlaid(std::move(recorded), typed);

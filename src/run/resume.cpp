@@ -1,16 +1,22 @@
 #include "run/resume.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "base/json_node.hpp"
+#include "recording/segments.hpp"
 #include "run/settings.hpp"
 
 namespace tokwatt::run {
 namespace {
 
 Json settings_of(const Segment& segment) { return parse_json(segment.settings_in_force_json, "the run's settings"); }
+
+Json recorded_method(const Segment& segment) { return settings_of(segment).value("method", Json::object()); }
+
+bool says_gate(const Json& method) { return JsonNode(method)["warmup"].text() == "gate"; }
 
 Json circumstances_of(const Segment& segment) {
   const Json settings = settings_of(segment);
@@ -38,9 +44,35 @@ bool counts_prompts_alike(const JsonNode& before, const JsonNode& now) {
 
 }  // namespace
 
-std::vector<std::string> changed_method(const Segment& recorded, const RunSpec& spec) {
-  return differences(settings_of(recorded).value("method", Json::object()),
-                     parse_json(spec.method_json, "the settings"));
+bool gate_means_published(const RunInfo& info, const std::vector<Level>& levels) {
+  return std::ranges::any_of(levels, [&](const Level& level) {
+    if (level.gate != GateKind::published) return false;
+    // Format 1 has no settings for a study's later servers.
+    const Json method = recorded_method(recording::segment_for(info, level));
+    return method.empty() || says_gate(method);
+  });
+}
+
+void use_published_gate(RunSpec& spec) {
+  Json method = parse_json(spec.method_json, "the settings");
+  if (!says_gate(method)) return;
+  method["warmup"] = "published";
+  spec.method_json = json_text(method, -1);
+  spec.method.pattern.warmup.gate.kind = GateKind::published;
+  for (LevelSpec& level : spec.method.levels) level.warmup.gate.kind = GateKind::published;
+}
+
+std::vector<std::string> changed_method(const Segment& recorded, const RunSpec& spec, bool published_gate) {
+  Json before = recorded_method(recorded);
+  if (published_gate && says_gate(before)) before["warmup"] = "published";
+  return differences(before, parse_json(spec.method_json, "the settings"));
+}
+
+bool asked_alike(const Segment& before, const Segment& now) {
+  const Json earlier = recorded_method(before).value("load", Json());
+  const Json later = recorded_method(now).value("load", Json());
+  if (earlier.is_null() || later.is_null()) return true;
+  return before.model == now.model && differences(earlier, later).empty() && changed_requests(before, now).empty();
 }
 
 std::string changed_requests(const Segment& before, const Segment& now) {
@@ -62,8 +94,6 @@ std::string changed_requests(const Segment& before, const Segment& now) {
 }
 
 std::vector<std::string> changed_circumstances(const Segment& before, const Segment& now) {
-  // Format 1 did not describe a study's later servers.
-  if (before.settings_in_force_json == "{}") return {};
   std::vector<std::string> changes = differences(circumstances_of(before), circumstances_of(now));
   const Json earlier = settings_of(before);
   const Json later = settings_of(now);

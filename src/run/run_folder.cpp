@@ -56,6 +56,7 @@ RunFolder::RunFolder(const Destination& destination, std::optional<std::uint64_t
   const auto recording = recording::open_recording(path_);
   resumed_ = info_ = recording->info();
   recorded_events_ = recording->events();
+  published_gate_ = gate_means_published(info_, recording->levels());
   sweep_.emplace(path_, recording->levels());
   if (seed && seed != info_.seed) {
     throw InputError(formatted("--seed differs from this run's, which is {}. Leave it out to resume.", *info_.seed));
@@ -166,21 +167,27 @@ void RunFolder::note_changes(const Segment& now, const RunSpec& spec) {
   const auto before =
       std::ranges::find(info_.segments.rbegin(), info_.segments.rend(), now.server_name, &Segment::server_name);
   if (before == info_.segments.rend()) return;
+  const std::string subject = now.server_name.empty() ? "The setup" : "The server " + printable(now.server_name);
+  const auto disclose = [&](const char* code, const std::string& message) {
+    observer_.alert("warning: " + message);
+    note_deviation(code, message);
+  };
+  // Format 1 did not describe a study's later servers.
+  if (before->settings_in_force_json == "{}") {
+    return disclose(
+        "setup_unknown",
+        subject + " has no recorded settings for its earlier levels, so a change since then cannot be seen.");
+  }
   std::vector<std::string> changes = changed_circumstances(*before, now);
   const bool study = info_.protocol_json != "{}";
   if (const std::string requests = changed_requests(*before, now); !requests.empty()) {
     if (!study) throw InputError(formatted("{}. Put the file back as it was, or start a new run.", requests));
     changes.push_back(requests);
   }
-  // A change of the protocol or a flag is disclosed by its own name. A file of defaults can change the method too.
-  if (study && spec.method.from_file && before->settings_in_force_json != "{}")
-    std::ranges::copy(changed_method(*before, spec), std::back_inserter(changes));
+  if (study) std::ranges::copy(changed_method(*before, spec, published_gate_), std::back_inserter(changes));
   if (changes.empty()) return;
-  const std::string message = formatted(
-      "{} is not as it was when earlier levels were measured: {}.",
-      now.server_name.empty() ? "The setup" : "The server " + printable(now.server_name), joined(changes, "; "));
-  observer_.alert("warning: " + message);
-  note_deviation("setup_changed", message);
+  disclose("setup_changed",
+           formatted("{} is not as it was when earlier levels were measured: {}.", subject, joined(changes, "; ")));
 }
 
 void RunFolder::check_same_rig(const Rig& rig) const {

@@ -34,6 +34,8 @@ class RunFolder {
   [[nodiscard]] std::uint64_t seed() const { return *info_.seed; }
   /// What an earlier process recorded; nothing for a new run.
   [[nodiscard]] const std::optional<RunInfo>& resumed() const { return resumed_; }
+  /// Whether a resumed run must go on with the published gate, so that its levels stay alike.
+  [[nodiscard]] bool keeps_published_gate() const { return published_gate_; }
   [[nodiscard]] bool finished(const std::vector<LevelSpec>& plans) const;
 
   /// What a new run is registered with. A resumed one takes only the note and the prices, which move no measurement.
@@ -61,6 +63,7 @@ class RunFolder {
   Observer observer_;
   RunInfo info_;
   std::optional<RunInfo> resumed_;
+  bool published_gate_ = false;
   bool resume_noted_ = false;
   std::vector<Event> recorded_events_;
   std::vector<Event> new_events_;

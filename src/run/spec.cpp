@@ -25,8 +25,7 @@ Site site_from(const RunPatch& asked, const RunPatch& patch) {
 Method method_from(const RunPatch& patch) {
   Method method{.idle_s = *patch.idle_s,
                 .pattern = level_pattern(patch),
-                .targets = targets_from(listed(patch.goodput), *patch.attainment),
-                .from_file = patch.defaults_file.has_value()};
+                .targets = targets_from(listed(patch.goodput), *patch.attainment)};
   method.levels = levels_from(patch, method.pattern);
   if (patch.rates == "auto") {
     method.search = {

@@ -30,7 +30,6 @@ struct Method {
   std::vector<LevelSpec> levels;      ///< none for a search, or where a study's grid is to give them
   std::optional<SearchRules> search;  ///< --rate auto
   Targets targets;
-  bool from_file = false;  ///< some of it comes from --defaults
 };
 
 /// A run with nothing left open: the defaults, and any file of them, are already applied.

@@ -7,6 +7,7 @@
 #include "net/fetch.hpp"
 #include "net/http_transport.hpp"
 #include "run/fields.hpp"
+#include "run/resume.hpp"
 #include "run/settings.hpp"
 #include "study/cells.hpp"
 
@@ -38,6 +39,24 @@ void note_overrides(run::RunFolder& folder, const Protocol& protocol, const run:
     folder.note_deviation("flag_override", formatted("The command line overrode the protocol: {} {}", field->flag(),
                                                      field->is(run::secret) ? "" : joined(field->words(typed), " ")));
   }
+}
+
+std::vector<Block> blocks_for(const run::RunFolder& folder, const Protocol& protocol, const run::RunPatch& asked) {
+  if (folder.resumed()) {
+    // A file of defaults only times the cells, so a study with none left to measure does not need it.
+    run::RunPatch untimed = asked;
+    untimed.defaults_file.reset();
+    untimed.cleared.emplace_back("--defaults");
+    std::vector<Block> blocks = blocks_of(protocol, untimed, folder.seed());
+    if (folder.finished(cells_of(blocks))) return blocks;
+  }
+  std::vector<Block> blocks = blocks_of(protocol, asked, folder.seed());
+  if (!folder.keeps_published_gate()) return blocks;
+  for (Block& block : blocks) {
+    run::use_published_gate(block.spec);
+    for (run::LevelSpec& cell : block.cells) cell.warmup.gate.kind = GateKind::published;
+  }
+  return blocks;
 }
 
 ServerProcess::Watch watch_of(const load::Endpoint& endpoint, const run::Observer& observer) {
@@ -80,7 +99,7 @@ run::Recorded capture(const Protocol& protocol, const run::RunPatch& typed, cons
   if (folder.resumed()) note_changed_protocol(folder, protocol);
   const run::RunPatch asked =
       folder.resumed() ? run::resumed_patch(folder.resumed()->settings_asked_json, typed) : typed;
-  const std::vector<Block> blocks = blocks_of(protocol, asked, folder.seed());
+  const std::vector<Block> blocks = blocks_for(folder, protocol, asked);
   for (const Block& block : blocks) run::check_site(block.spec.site);
   note_overrides(folder, protocol, asked);
   for (const std::vector<std::string>* declared : {&protocol.deviations, &deviations}) {

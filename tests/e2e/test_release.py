@@ -1,7 +1,9 @@
 """What release 0.1.0 stored, printed and accepted still holds. tests/release says how each file was made."""
 
+import contextlib
 import json
 import shutil
+import sqlite3
 from collections import defaultdict
 from functools import reduce
 
@@ -65,6 +67,27 @@ def test_an_interrupted_run_resumes_as_it_was_set_up(stored):
     assert (second["input_tokens_per_request"], second["output_tokens_per_request"]) == (100, 200)
     assert (result["run"]["seed"], result["run"]["price_per_kwh"]) == (7, 0.25)
     assert stored.json("analyze", "runs/interrupted") == result
+
+
+def test_a_run_that_the_release_gated_goes_on_with_the_published_gate(stored):
+    with contextlib.closing(sqlite3.connect(stored.folder / "runs" / "interrupted" / "run.sqlite")) as run, run:
+        (info,) = [json.loads(text) for (text,) in run.execute("select document from outline where part = 'info'")]
+        del info["settings_asked"]["--warmup"]
+        info["settings_in_force"]["method"] |= {"warmup": "gate", "fixed_warmup_s": None}
+        run.execute("update outline set document = ? where part = 'info'", [json.dumps(info)])
+    for _ in range(2):
+        result = stored.json("measure", "--resume", "--out", "runs/interrupted")
+        warmup = result["levels"][1]["warmup"]
+        assert (warmup["outcome"], warmup["gate"]) == ("converged", "published")
+        assert result["run"]["segments"][-1]["settings"]["method"]["warmup"] == "published"
+
+
+def test_a_study_resumes_and_says_which_server_it_cannot_check(stored):
+    protocol = stored.folder / "compare.yaml"
+    protocol.write_text(protocol.read_text().replace("repeats: 2", "repeats: 3"))
+    result = stored.json("study", "run", protocol, "--resume", "--out", "runs/compare")
+    assert {one["runs_b"] for one in result["diffs"][0]["comparisons"]} == {3}
+    assert ["long" in one["message"] for one in result["deviations"] if one["code"] == "setup_unknown"] == [True]
 
 
 def test_a_study_keeps_its_conclusion_in_its_report(stored):

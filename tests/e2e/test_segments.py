@@ -136,6 +136,34 @@ def test_diff_names_the_side_that_mixes_workloads(tokwatt):
         assert f"side {name}'s own requests differ in extra_body" in said
 
 
+@pytest.mark.parametrize(("change", "runs"), [("input-len: 2000", 2), ("windows: 1", 3)])
+def test_a_resumed_study_pools_only_cells_that_asked_alike(tokwatt, change, runs):
+    run_study(tokwatt, "--demo")
+    changed = STUDY.replace("[5]", "[5], repeats: 3").replace("window: 60", f"window: 60, {change}")
+    (tokwatt.folder / "s.yaml").write_text(changed)
+    result = tokwatt.json("study", "run", "s.yaml", "--resume", "--out", "st")
+    (diff,) = result["diffs"]
+    assert {(one["runs_a"], one["runs_b"]) for one in diff["comparisons"]} == {(runs, runs)}
+    assert ("cells_left_out" in warning_codes(result)) == (runs == 2)
+    assert ("1 of the 3 cells of b" in tokwatt.run("report", "st", "--markdown").stdout) == (runs == 2)
+    changes = [one["message"] for one in result["deviations"] if one["code"] == "setup_changed"]
+    assert [change.split()[-1] in message for message in changes] == [True, True]
+
+
+def test_a_deviation_can_be_added_when_the_defaults_file_is_gone(tokwatt):
+    defaults = tokwatt.folder / "d.json"
+    defaults.write_text('{"format": "tokwatt-defaults", "version": 1, "ramp_s": 5}')
+    first = run_study(tokwatt, "--demo", "--defaults", "d.json")
+    defaults.unlink()
+    (tokwatt.folder / "s.yaml").write_text(STUDY)
+    again = ["study", "run", "s.yaml", "--resume", "--out", "st"]
+    second = tokwatt.json(*again, "--deviation", "A fan was replaced.")
+    assert [one["message"] for one in second["deviations"] if one not in first["deviations"]] == ["A fan was replaced."]
+    assert second["diffs"][0]["comparisons"] == first["diffs"][0]["comparisons"]
+    (tokwatt.folder / "s.yaml").write_text(STUDY.replace("[5]", "[5, 6]"))
+    assert "d.json" in tokwatt.run(*again, status=2).stderr
+
+
 @pytest.mark.parametrize(
     ("flags", "named"),
     [
@@ -166,6 +194,13 @@ def test_the_hint_to_resume_can_be_pasted(tokwatt):
     folder = "my run's $(id)"
     (hint,) = [line.split("add: ")[1] for line in cut_short(tokwatt, out=folder).splitlines() if "add: " in line]
     assert shlex.split(hint) == ["--resume", "--out", folder]
+
+
+def test_a_resume_asks_for_the_extra_body_without_saying_that_none_of_it_is_kept(tokwatt):
+    cut_short(tokwatt, "--extra-body", '{"seed": 3}')
+    assert "not stored as it was typed" in tokwatt.run("measure", "--resume", "--out", "run", status=2).stderr
+    result = tokwatt.json("measure", "--resume", "--out", "run", "--extra-body", '{"seed": 3}')
+    assert result["run"]["settings"]["method"]["load"]["extra_body"] == {"seed": 3}
 
 
 def test_a_resume_refuses_other_requests_but_not_another_layout_of_the_same(tokwatt):

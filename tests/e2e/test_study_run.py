@@ -87,7 +87,7 @@ def test_later_changes_appear_as_deviations(tokwatt):
     arguments = ["study", "run", write(tokwatt, changed + "deviations: [The door was open.]\n"), "--out", "run"]
     second = tokwatt.json(*arguments, "--resume", "--ramp", 5, "--deviation", "A fan was replaced.")
     assert second["protocol"]["registered_sha256"] == first["protocol"]["sha256"] != second["protocol"]["sha256"]
-    assert {"protocol_changed", "resumed", "flag_override", "user_deviation"} == set(codes(second))
+    assert {"protocol_changed", "resumed", "flag_override", "setup_changed", "user_deviation"} == set(codes(second))
     messages = " ".join(deviation["message"] for deviation in second["deviations"])
     assert all(text in messages for text in ("tolerance", "door", "fan", "--ramp 5"))
     assert first["rates"][0]["durations"][0]["mean_cov"] in [

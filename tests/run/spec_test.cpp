@@ -83,8 +83,8 @@ TEST(Spec, TheRecordedMethodHidesSecretsAndIgnoresTheSite) {
   const RunSpec spec = resolve(RunPatch{.url = "127.0.0.1:9", .extra_body = R"({"api_key": "swordfish", "seed": 3})"});
   EXPECT_EQ(Json::parse(spec.method_json)["load"]["extra_body"], Json({{"api_key", "[hidden]"}, {"seed", 3}}));
   const Segment recorded{.settings_in_force_json = "{\"method\":" + resolve(RunPatch()).method_json + "}"};
-  EXPECT_TRUE(changed_method(recorded, resolve(RunPatch{.url = "127.0.0.1:9", .threads = 4})).empty());
-  EXPECT_EQ(changed_method(recorded, resolve(RunPatch{.prefix_len = "9"})),
+  EXPECT_TRUE(changed_method(recorded, resolve(RunPatch{.url = "127.0.0.1:9", .threads = 4}), false).empty());
+  EXPECT_EQ(changed_method(recorded, resolve(RunPatch{.prefix_len = "9"}), false),
             std::vector<std::string>{"load/prefix_len was 0, is now 9"});
 }
 
