@@ -18,11 +18,15 @@ std::optional<std::string> pointer_to(const Json* wanted, const Json& from) {
 
 }  // namespace
 
-void JsonSource::refuse(const std::string& pointer, std::string_view cause) const {
+std::string JsonSource::place(const std::string& pointer) const {
   const auto line = lines.find(pointer);
-  throw InputError(formatted("{}{}: {}{}", name,
-                             line == lines.end() || line->second < 1 ? "" : formatted(", line {}", line->second),
-                             pointer.empty() ? "" : printable(pointer.substr(1)) + ": ", cause));
+  return formatted("{}{}: {}", name,
+                   line == lines.end() || line->second < 1 ? "" : formatted(", line {}", line->second),
+                   pointer.empty() ? "" : printable(pointer.substr(1)) + ": ");
+}
+
+void JsonSource::refuse(const std::string& pointer, std::string_view cause) const {
+  throw InputError(place(pointer).append(cause));
 }
 
 JsonNode JsonNode::root_of(const JsonSource& source) {
@@ -99,10 +103,12 @@ std::vector<std::string> JsonNode::words() const {
   return list;
 }
 
-void JsonNode::refuse(std::string_view cause) const {
-  if (source_ == nullptr) throw InputError(std::string(cause));
-  source_->refuse(pointer_to(json_ != nullptr ? json_ : nearest_, *source_->root).value_or("") + missing_, cause);
+std::string JsonNode::place() const {
+  if (source_ == nullptr) return "";
+  return source_->place(pointer_to(json_ != nullptr ? json_ : nearest_, *source_->root).value_or("") + missing_);
 }
+
+void JsonNode::refuse(std::string_view cause) const { throw InputError(place().append(cause)); }
 
 StrictObject::StrictObject(JsonNode node) : node_(std::move(node)) {
   if (node_ && !node_.is_object()) node_.refuse("it must hold pairs of 'key: value'.");

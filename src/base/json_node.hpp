@@ -19,7 +19,9 @@ struct JsonSource {
   const Json* root = nullptr;
   std::map<std::string, int> lines;  ///< by JSON pointer, where they are known
 
-  /// Throws InputError: "study.yaml, line 7: grid/rates: " and then `cause`.
+  /// "study.yaml, line 7: grid/rates: "
+  [[nodiscard]] std::string place(const std::string& pointer) const;
+  /// Throws InputError with the place and then `cause`.
   [[noreturn]] void refuse(const std::string& pointer, std::string_view cause) const;
 };
 
@@ -69,7 +71,9 @@ class JsonNode {
     }
   }
 
-  /// Throws InputError with the source, this place and `cause`.
+  /// The source and this place in it, to stand before a cause. Empty without a source.
+  [[nodiscard]] std::string place() const;
+  /// Throws InputError with the place and then `cause`.
   [[noreturn]] void refuse(std::string_view cause) const;
 
  private:

@@ -1,6 +1,8 @@
 #include "study/cells.hpp"
 
+#include <algorithm>
 #include <array>
+#include <sstream>
 
 #include "base/format.hpp"
 #include "run/fields.hpp"
@@ -32,6 +34,30 @@ std::vector<run::LevelSpec> arm_cells(const Protocol& protocol, const run::Level
   return cells;
 }
 
+/// Where the protocol sets the first flag that a refusal names, leaving out those that were typed.
+std::string place_at_fault(std::string refusal, const Protocol& protocol, const Server& server,
+                           const run::RunPatch& typed) {
+  std::ranges::replace_if(refusal, [](char letter) { return letter == ',' || letter == '.' || letter == ':'; }, ' ');
+  std::istringstream words(refusal);
+  for (std::string word; words >> word;) {
+    for (const Places* places : {&server.places, &protocol.places}) {
+      if (places->contains(word) && !run::field_named(word)->given(typed)) return places->at(word);
+    }
+  }
+  return "";
+}
+
+run::RunSpec spec_for(const Protocol& protocol, const Server& server, const run::RunPatch& typed) {
+  const std::array layers{protocol.measure, server.measure, typed};
+  try {
+    if (protocol.kind != Kind::compare && run::overlaid(layers).quick == true)
+      throw InputError("a window or thermal study needs levels of several minutes, so it takes no --quick.");
+    return run::resolve(layers);
+  } catch (const InputError& error) {
+    throw InputError(place_at_fault(error.what(), protocol, server, typed) + error.what());
+  }
+}
+
 }  // namespace
 
 std::vector<Block> blocks_of(const Protocol& protocol, const run::RunPatch& typed, std::uint64_t seed) {
@@ -49,7 +75,7 @@ std::vector<Block> blocks_of(const Protocol& protocol, const run::RunPatch& type
     std::vector<Server> servers = protocol.servers;
     if (protocol.shuffle) random.shuffle(servers);
     for (const Server& server : servers) {
-      Block block{server, repeat, run::resolve(std::array{protocol.measure, server.measure, typed})};
+      Block block{server, repeat, spec_for(protocol, server, typed)};
       block.spec.server_name = server.name;
       run::LevelSpec pattern = block.spec.method.pattern;
       pattern.label = server.name;

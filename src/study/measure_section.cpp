@@ -14,7 +14,10 @@ const run::Field& field_for(const JsonNode& entry) {
   const bool of_the_command = std::set<std::string>{"out", "resume", "json", "quiet"}.contains(key);
   if (of_the_command || (field != nullptr && field->is(run::site) && field->is(run::secret)))
     entry.refuse(formatted("pass --{} on the command line.", key));
-  if (field == nullptr) entry.refuse("there is no such flag. `tokwatt measure --help` lists them.");
+  if (field == nullptr)
+    entry.refuse(
+        "there is no such setting. A protocol takes the flags of `tokwatt measure`, except those that only choose its "
+        "output, such as --save-result.");
   if (field->is(run::chooses_levels)) entry.refuse("a study's levels come from its grid.");
   return *field;
 }
@@ -54,6 +57,12 @@ run::RunPatch read_server_measure(const JsonNode& section) {
     if (field.is(run::whole_study)) entry.refuse(formatted("{} is the same for a whole study.", field.flag()));
   }
   return patch;
+}
+
+Places places_in(const JsonNode& section) {
+  Places places;
+  for (const JsonNode& entry : section.children()) places.emplace(field_for(entry).flag(), entry.place());
+  return places;
 }
 
 }  // namespace tokwatt::study

@@ -116,6 +116,7 @@ std::vector<std::string> command_words(const JsonNode& command) {
 
 Server read_server(StrictObject section) {
   Server server{.name = name_in(section["name"]), .measure = read_server_measure(section["measure"])};
+  server.places = places_in(section["measure"]);
   if (server.name == "search" || server.name == "probe") section["name"].refuse("that name is reserved.");
   ServerCommands commands{.start = command_words(section["command"]), .stop = command_words(section["stop"])};
   section.read("ready_timeout_s", commands.ready_timeout_s, number_for, protocol_duration);
@@ -157,6 +158,7 @@ Protocol protocol_from(StrictObject root) {
   read_thresholds(root["thresholds"], protocol);
   read_stress(StrictObject(root["stress"]), protocol.stress);
   protocol.measure = run::overlaid(published_timing(protocol.kind), read_study_measure(root["measure"]));
+  protocol.places = places_in(root["measure"]);
   read_servers(root["servers"], protocol);
   root.refuse_other_keys();
   return protocol;

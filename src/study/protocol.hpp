@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 
 #include "analysis/diff.hpp"
 #include "analysis/thermal_study.hpp"
@@ -12,10 +13,14 @@ namespace tokwatt::study {
 
 enum class Kind { window, thermal, compare };
 
+/// Where a file sets each flag, to stand before a refusal: "study.yaml, line 9: measure/window: ".
+using Places = std::map<std::string, std::string>;
+
 struct Server {
   std::string name;
   std::optional<ServerCommands> commands;  ///< absent for a server that is running already
   run::RunPatch measure;                   ///< over the protocol's own
+  Places places;
 };
 
 /// The load of the thermal-stress arm: a full batch of long prompts, which keeps the GPU at its power limit.
@@ -49,6 +54,7 @@ struct Protocol {
 
   std::string registered_json;  ///< the file but for its deviations and any secret, with its keys in order
   std::string sha256;           ///< of `registered_json`
+  Places places;                ///< of `measure`
 };
 
 /// Throws InputError with the file, the line and the cause.

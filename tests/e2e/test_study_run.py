@@ -130,6 +130,15 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
         (SMALL.replace("durations_s", "duration"), "line 7: thresholds/duration: there is no such key"),
         (SMALL.replace("[10]", "[10, fast]"), "line 5"),
         (SMALL.replace("window: 300", "window: 1,5"), "line 9"),
+        (SMALL + "  quick: true\n", "line 11: measure/quick: a window or thermal study needs levels of several"),
+        (SMALL + "  save-result: true\n", "line 11: measure/save-result: there is no such setting"),
+        (SMALL + "  input-len: normal:5\n", "study.yaml, line 11: measure/input-len: --input-len"),
+        (SMALL + "  goodput: tftt:5\n", "study.yaml, line 11: measure/goodput: --goodput"),
+        (SMALL + "  warmup: soon\n", "study.yaml, line 11: measure/warmup: --warmup"),
+        (SMALL + "  extra-body: '{1'\n", "study.yaml, line 11: measure/extra-body: "),
+        (SMALL + "  deployment: h100\n", "study.yaml, line 11: measure/deployment: "),
+        (SMALL + "  think-time: long\n", "study.yaml, line 11: measure/think-time: "),
+        (SMALL + "  precision: fine\n", "study.yaml, line 11: measure/precision: "),
         (SMALL + "name: again\n", "line 11: name: it is given twice"),
         (SMALL + "version: 2\n", "newer tokwatt"),
         (SMALL.replace("[10]", "[10"), "not valid YAML"),
@@ -143,6 +152,12 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
 )
 def test_a_bad_protocol_is_refused_with_its_line(tokwatt, text, message):
     assert message in tokwatt.run("study", "run", write(tokwatt, text), "--dry-run", status=2).stderr
+
+
+def test_a_bad_flag_on_the_command_line_is_not_blamed_on_the_protocol(tokwatt):
+    done = tokwatt.run("study", "run", write(tokwatt, SMALL), "--dry-run", "--output-len", "normal:5", status=2)
+    assert "--output-len" in done.stderr
+    assert "study.yaml" not in done.stderr
 
 
 def test_servers_are_started_and_stopped_for_each_repeat(tokwatt):

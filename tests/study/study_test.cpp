@@ -60,11 +60,19 @@ TEST(Protocol, RefusesAFlagThatIsNotItsToGive) {
   const std::string start = "name: s\nstudy: window\nhypotheses: x\ngrid: {rates: 1}\n";
   for (const auto& row : {std::pair{"measure: {request-rate: 2}", "line 5: measure/request-rate: a study's levels"},
                           {"measure: {header: A=b}", "pass --header on the command line"},
-                          {"measure: {widow: 2}", "measure/widow: there is no such flag"},
+                          {"measure: {widow: 2}", "measure/widow: there is no such setting"},
                           {"measure: {verbatim: maybe}", "--verbatim takes one of true, false"},
                           {"measure: {window: [1, 2]}", "--window takes one value"},
                           {"servers: [{name: a, measure: {seed: 1}}]", "--seed is the same for a whole study"}}) {
     EXPECT_TRUE(refuses<InputError>([&] { protocol_of(start + row.first); }, row.second));
+  }
+}
+
+TEST(Protocol, TakesGoodputAsItIsTyped) {
+  const std::string start = "name: s\nstudy: window\nhypotheses: x\ngrid: {rates: 1}\nmeasure:\n  goodput: ";
+  for (const char* limits : {"ttft:500 tpot:8", "[ttft:500, tpot:8]", "'ttft:500,  tpot:8'", "'ttft:500  tpot:8'"}) {
+    const Targets targets = blocks_of(protocol_of(start + limits), {}, 1).at(0).spec.method.targets;
+    EXPECT_EQ(std::pair(targets.ttft_ms, targets.tpot_ms), std::pair(std::optional(500.0), std::optional(8.0)));
   }
 }
 
