@@ -1,6 +1,7 @@
 #include "calibrate/served_deployment.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <set>
 
 #include "analysis/conditions.hpp"
@@ -58,6 +59,28 @@ void fill_in_from_segment(planner::Question& request, const Segment& server, con
   }
 }
 
+/// A plan prints its settings, but a server that was started without them took its own release's.
+void assume_servers_defaults(planner::Inputs& inputs, const Segment& server) {
+  constexpr std::string_view lead = "vllm 0.";
+  const std::string version = server.server_version.value_or("");
+  int minor = 0;
+  if (!version.starts_with(lead)) return;
+  if (std::from_chars(version.data() + lead.size(), version.data() + version.size(), minor).ec != std::errc()) return;
+  planner::Question& request = inputs.request;
+  const double share = planner::vllm_memory_share(minor);
+  if (!request.gpu_memory_utilization) {
+    request.gpu_memory_utilization = share;
+    if (share == 1 && !request.cuda_graph_gib) request.cuda_graph_gib = inputs.constants.values.cuda_graph_gib;
+  }
+  const catalog::Gpu gpu = planner::hardware_of(request, inputs.catalog).gpu;
+  const planner::StepLimits limits = planner::vllm_step_limits(gpu, minor);
+  if (limits.max_num_batched_tokens == planner::vllm_step_limits(gpu).max_num_batched_tokens) return;
+  if (request.max_num_batched_tokens) return;
+  request.max_num_batched_tokens =
+      std::max({limits.max_num_batched_tokens, request.max_num_seqs.value_or(0), inputs.model.needs.whole_item_tokens});
+  if (!request.max_num_seqs && !inputs.model.has_recurrent_state()) request.max_num_seqs = limits.max_num_seqs;
+}
+
 void warn_of_power_limit(ServedDeployment& served, const Segment& server) {
   const std::optional<double> tdp_w = served.deployment.hardware.gpu.tdp_w.value;
   for (const Device& device : server.devices) {
@@ -78,7 +101,8 @@ ServedDeployment served_deployment(const Segment& server, const planner::Questio
   served.request = planner::overlaid(described, flags);
   const Files files = files_of(server, flags);
   fill_in_from_segment(served.request, server, files, spelling);
-  const planner::Inputs inputs = load_inputs(served.request, files);
+  planner::Inputs inputs = load_inputs(served.request, files);
+  assume_servers_defaults(inputs, server);
   served.deployment = planner::startable_deployment(inputs);
   served.constants = inputs.constants;
   warn_of_power_limit(served, server);

@@ -174,6 +174,15 @@ void add_other_parts(Model& built, const Entry& model, const Recipe& recipe) {
   }
 }
 
+Model::Needs needs_of(const Entry& model) {
+  Model::Needs needs{.remote_code = model.flag("remote_code"),
+                     .bf16 = model.flag("needs_bf16"),
+                     .whole_item_tokens = static_cast<int>(model.number_or("whole_item_tokens", 0)),
+                     .config_section = model.text("config_section")};
+  if (model.has("stated_context")) needs.stated_context = static_cast<int>(model.number("stated_context"));
+  return needs;
+}
+
 /// Catches what config.json does not tell: some quantisers spare layers and list none.
 void compare_with_files(Model& built, const Entry& model) {
   if (!model.has("checkpoint_bytes")) return;
@@ -234,6 +243,7 @@ Model build_model(Entry description, const FormatSizes& sizes) {
   built.format = built.checkpoint_format = recipe.main.format;
   if (const std::string kv = description.text("kv_format"); !kv.empty()) built.checkpoint_kv_format = format_named(kv);
   if (description.has("weight_block")) built.weight_block = static_cast<int>(description.number("weight_block"));
+  built.needs = needs_of(description);
   add_other_parts(built, description, recipe);
   add_lookup_tables(built, description, recipe);
   compare_with_files(built, description);

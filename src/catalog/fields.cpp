@@ -34,6 +34,8 @@ constexpr Field model[]{
     {"hidden", count, "hidden size", 1, 1e6},
     {"vocab", count, "vocabulary size"},
     {"max_context", count, "longest request, in tokens", 1, 1e9},
+    {"stated_context", count, "config.json's own length, where YaRN stretches it to max_context", 1, 1e9},
+    {"config_section", text, "the key of config.json under which that length stands, if any"},
     {"tied_embeddings", flag, "lm_head is the embedding"},
     {"mixers", text,
      "a letter per layer, repeated: F full, S sliding, C chunked, A latent (MLA), L linear, M Mamba, - none; "
@@ -97,6 +99,9 @@ constexpr Field model[]{
     {"mtp_format", text, "of the MTP module (default the last layer's); or a list for the five parts above"},
     {"kv_format", text, "the KV cache format that the checkpoint asks for"},
     {"fp4_experts_only", flag, "its published FP4 builds leave all but the routed experts at 16 bits"},
+    {"remote_code", flag, "its tokenizer or config is code in its repository"},
+    {"needs_bf16", flag, "it overflows in fp16"},
+    {"whole_item_tokens", count, "of the largest image or video, where a step must read one whole", 0},
 };
 
 constexpr Field gpu[]{

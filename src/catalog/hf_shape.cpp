@@ -35,18 +35,31 @@ class ShapeReader {
     read_layer_kinds();
     read_state();
     read_extras();
+    read_needs();
     read_other_parts(model_, config_);
   }
 
  private:
-  /// vLLM takes the stretched context, which max_position_embeddings often does not state.
+  /// The stretched context, which max_position_embeddings often does not state.
   void read_yarn() {
     const JsonNode rope = text_.first_of({"rope_scaling", "rope_parameters"});
     if (rope.first_of({"rope_type", "type"}).text() != "yarn") return;
     const double stretched =
         rope["factor"].number().value_or(0) * rope["original_max_position_embeddings"].number().value_or(0);
-    if (stretched > text_["max_position_embeddings"].number().value_or(0))
-      assign(model_, "max_context", std::floor(stretched));
+    if (stretched <= text_["max_position_embeddings"].number().value_or(0)) return;
+    assign(model_, "max_context", std::floor(stretched));
+    take("stated_context", text_["max_position_embeddings"]);
+    if (!text_.key().empty()) assign(model_, "config_section", std::string(text_.key()));
+  }
+
+  void read_needs() {
+    const JsonNode& root = config_.root;
+    // A wrapper with a config class of its own is, as a rule, one that Transformers lacks.
+    if (!text_.key().empty() && root["auto_map"]["AutoConfig"]) model_.fields["remote_code"] = true;
+    if (!root["vision_config"]) return;
+    // Gemma attends both ways within an image. Gemma 4's largest item is a video of 32 frames.
+    if (config_.model_type == "gemma3_text") take("whole_item_tokens", root["mm_tokens_per_image"]);
+    if (text_["use_bidirectional_attention"].text() == "vision") assign(model_, "whole_item_tokens", 2496.0);
   }
 
   void take(const char* field, const JsonNode& node) {

@@ -122,12 +122,11 @@ struct Model {
 
   /// What a server must be told, or cannot do, to start with this model.
   struct Needs {
-    bool remote_code = false;   ///< Its tokenizer or config is code in its repository.
-    bool bf16 = false;          ///< It overflows in FP16.
-    int whole_item_tokens = 0;  ///< The largest image or video, where one cannot be split between steps.
-    /// The context before YaRN, where config.json states that one and not `max_context`.
-    std::optional<int> unstretched_context;
-    std::string first_vllm;  ///< The first release that knows its architecture, where that is a recent one.
+    bool remote_code = false;           ///< Its tokenizer or config is code in its repository.
+    bool bf16 = false;                  ///< It overflows in FP16.
+    int whole_item_tokens = 0;          ///< The largest image or video, where one cannot be split between steps.
+    std::optional<int> stated_context;  ///< What config.json states, where YaRN stretches it to `max_context`.
+    std::string config_section;         ///< The key under which it states that; empty at the top.
   } needs;
 
   [[nodiscard]] int layer_count() const;

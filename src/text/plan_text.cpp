@@ -6,6 +6,7 @@
 #include "base/format.hpp"
 #include "base/text_table.hpp"
 #include "planner/search/commands.hpp"
+#include "text/launch_text.hpp"
 #include "text/terminal.hpp"
 
 namespace tokwatt::text {
@@ -123,13 +124,12 @@ std::string blocked_text(const Comparison& comparison, bool every_reason) {
 std::string plan_text(const Plan& plan, const ConstantSet& constants) {
   const Deployment& deployment = plan.deployment;
   const int servers = server_count(deployment);
-  return formatted(
-      "{} on {}, {}\n{}\nBy the {} constants{}, for {}\n\n{}\n{}\n{}\nServe it{}:\n  {}\nCheck it:\n  {}\n",
-      model_heading(deployment.model), printable(deployment.hardware.name), describe(deployment.layout),
-      load_name(plan.workload), printable(constants.name), constants.simulated ? " (SIMULATED)" : "",
-      printable(constants.engine), serving_text(plan), memory_text(plan), steps_text(plan),
-      servers > 1 ? formatted(", as {} servers on separate GPUs", servers) : "", vllm_serve_command(deployment),
-      measure_command(deployment, plan.workload));
+  return formatted("{} on {}, {}\n{}\nBy the {} constants{}, for {}\n\n{}\n{}\n{}\nServe it{}:\n{}Check it:\n  {}\n",
+                   model_heading(deployment.model), printable(deployment.hardware.name), describe(deployment.layout),
+                   load_name(plan.workload), printable(constants.name), constants.simulated ? " (SIMULATED)" : "",
+                   printable(constants.engine), serving_text(plan), memory_text(plan), steps_text(plan),
+                   servers > 1 ? formatted(", as {} servers on separate GPUs", servers) : "",
+                   launch_text(vllm_launch_steps(deployment), "  "), measure_command(deployment, plan.workload));
 }
 
 std::string curves_text(const Curves& curves) {

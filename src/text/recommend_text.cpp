@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/text_table.hpp"
+#include "text/launch_text.hpp"
 
 namespace tokwatt::text {
 namespace {
@@ -85,8 +86,8 @@ std::string pick_text(const Recommendation& result, std::size_t place) {
   if (option.cost_per_hour)
     text += formatted("  Costs {} per million output tokens.\n", figure_text(result.cost_per_million_tokens(option)));
   const bool several = option.replicas > 1;
-  return text + formatted("  Serve {}:\n    {}\n  Check {}:\n    {}\n", several ? "each" : "it", option.vllm_serve,
-                          several ? "one" : "it", option.measure);
+  return text + formatted("  Serve {}:\n{}  Check {}:\n    {}\n", several ? "each" : "it",
+                          launch_text(option.launch, "    "), several ? "one" : "it", option.measure);
 }
 
 }  // namespace

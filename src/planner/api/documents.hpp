@@ -14,6 +14,7 @@ namespace tokwatt::planner {
 
 Json model_json(const catalog::Model& model);
 Json layout_json(const Layout& layout);
+Json launch_json(const std::vector<LaunchStep>& steps);
 /// The NAME in a missing value's "Set it with --set NAME=VALUE".
 Json set_key_json(std::string_view message);
 

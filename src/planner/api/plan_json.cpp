@@ -123,6 +123,7 @@ Json nearest_json(const Question& flags) {
   Json json = layout_json({*flags.tp, *flags.pp, *flags.dp, flags.ep});
   json.update({{"gpus", flags.gpus}, {"boxes", flags.boxes}});
   if (flags.max_model_len) json["max_model_len"] = flags.max_model_len;
+  if (flags.max_num_seqs) json["max_num_seqs"] = flags.max_num_seqs;
   return json;
 }
 
@@ -134,6 +135,12 @@ Json model_json(const catalog::Model& model) {
 
 Json layout_json(const Layout& layout) {
   return {{"tp", layout.tp}, {"pp", layout.pp}, {"dp", layout.dp}, {"ep", layout.ep}};
+}
+
+Json launch_json(const std::vector<LaunchStep>& steps) {
+  Json json = Json::array();
+  for (const LaunchStep& step : steps) json.push_back({{"box", step.box}, {"command", step.command}});
+  return json;
 }
 
 Json set_key_json(std::string_view message) {
@@ -156,6 +163,7 @@ Json plan_json(const Inputs& inputs, const Plan& plan) {
            {{"name", inputs.constants.name},
             {"engine", inputs.constants.engine},
             {"simulated", inputs.constants.simulated}}},
+          {"launch", launch_json(vllm_launch_steps(plan.deployment))},
           {"commands",
            {{"vllm_serve", vllm_serve_command(plan.deployment)},
             {"plan", plan_command(inputs.request)},

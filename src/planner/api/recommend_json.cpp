@@ -63,6 +63,7 @@ Json option_json(const Recommendation& result, const Option& option) {
                         : Json()},
           {"outside_calibration", option.departures},
           {"plan", replica_json(option)},
+          {"launch", launch_json(option.launch)},
           {"commands",
            {{"vllm_serve", option.vllm_serve}, {"plan", plan_command(option.flags)}, {"measure", option.measure}}}};
 }

@@ -36,6 +36,9 @@ struct Settings {
   int max_num_seqs = 1024;
   bool weight_only = false;              ///< narrow weights are widened even where the GPU has their tensor path
   std::optional<double> cuda_graph_gib;  ///< typed in from a log; it then comes out of the KV pool
+
+  std::optional<int> vllm_minor;       ///< 10 for vLLM 0.10; absent for the release that the constants name
+  std::optional<bool> prefix_caching;  ///< absent for the engine's default
 };
 
 struct Deployment {

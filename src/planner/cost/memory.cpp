@@ -38,12 +38,16 @@ double window_padding(const catalog::Model& model) {
   return std::ceil(window_layers / full_layers) * full_layers / window_layers;
 }
 
+/// A recurrent layer keeps its state once more for each draft, which may be rejected, and for the prefix cache.
+double states_kept(const Settings& settings) { return 1 + settings.mtp + (settings.prefix_caching == true ? 1 : 0); }
+
 /// One request's cache on one TP rank, over all stages. While a prompt is read, a window also holds the chunk.
 double request_bytes(const Deployment& deployment, double context, double chunk_tokens = 0) {
   const double element_bytes = deployment.settings.kv_bytes_per_element;
   const int tp = deployment.layout.tp;
   const auto of_layers = [&](const LayerGroup& group) {
     const catalog::Attention& attention = group.attention;
+    if (attention.state_bytes > 0) return group.count * states_kept(deployment.settings) * attention.state_bytes / tp;
     if (!windowed(attention)) return group.count * attention.bytes_kept(context, element_bytes, tp);
     const double entries = std::min(context, attention.window_tokens + chunk_tokens);
     return group.count * window_padding(deployment.model) * entries * attention.entry_bytes(element_bytes, tp);

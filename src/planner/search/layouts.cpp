@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/format.hpp"
+#include "planner/engines/vllm_memory.hpp"
 
 namespace tokwatt::planner {
 namespace {
@@ -46,6 +47,14 @@ std::optional<Layout> nearest_layout(Deployment deployment, const Layout& asked,
   return std::nullopt;
 }
 
+void settle_num_seqs(Deployment& deployment, const Question& request, const Constants& constants) {
+  Settings& settings = deployment.settings;
+  const int usual = std::min(vllm_step_limits(deployment.hardware.gpu).max_num_seqs, settings.max_num_batched_tokens);
+  settings.max_num_seqs = request.max_num_seqs.value_or(usual);
+  if (!request.max_num_seqs && deployment.model.has_recurrent_state())
+    settings.max_num_seqs = safe_num_seqs(deployment, constants);
+}
+
 Question flags_for(const Layout& layout, const catalog::Hardware& hardware) {
   return {.gpus = hardware.gpus_per_box,
           .boxes = hardware.boxes,
@@ -71,22 +80,31 @@ std::vector<Layout> all_layouts(int gpus, bool has_experts) {
 }
 
 std::optional<Obstacle> settle(Deployment& deployment, const Question& request, const Constants& constants) {
+  if (auto reason = model_refusal(deployment)) return Obstacle{.reason = *reason, .in_any_layout = true};
   if (auto reason = layout_refusal(deployment)) return Obstacle{*reason};
+  settle_num_seqs(deployment, request, constants);
   int& model_len = deployment.settings.max_model_len;
   model_len = request.max_model_len.value_or(deployment.model.max_context.value_or(workload_len(request)));
-  MemoryMap memory = memory_map(deployment, constants);
-  if (!memory.fits() && !request.max_model_len) {
-    model_len = std::max(longest_model_len(deployment, memory), workload_len(request));
-    memory = memory_map(deployment, constants);
-  }
-  if (memory.fits()) return std::nullopt;
-  return Obstacle{shortfall(deployment, memory), memory};
+  if (!request.max_model_len) model_len = std::max(safe_model_len(deployment, constants), workload_len(request));
+  const MemoryMap memory = memory_map(deployment, constants);
+  if (!memory.fits()) return Obstacle{shortfall(deployment, memory), memory};
+  if (auto reason = num_seqs_refusal(deployment, memory)) return Obstacle{*reason};
+  return std::nullopt;
 }
 
 std::optional<Question> nearest_that_works(const Inputs& inputs, Deployment deployment) {
   const Constants& constants = inputs.constants.values;
   const Layout asked = deployment.layout;
   catalog::Hardware& hardware = deployment.hardware;
+  if (model_refusal(deployment)) return std::nullopt;
+
+  Question fewer = inputs.request;
+  fewer.max_num_seqs.reset();
+  if (inputs.request.max_num_seqs && deployment.model.has_recurrent_state() && !settle(deployment, fewer, constants)) {
+    Question flags = flags_for(asked, hardware);
+    flags.max_num_seqs = deployment.settings.max_num_seqs;
+    return flags;
+  }
   if (auto layout = nearest_layout(deployment, asked, inputs.request, constants)) return flags_for(*layout, hardware);
 
   Question shorter = inputs.request;

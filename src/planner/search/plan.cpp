@@ -10,6 +10,7 @@ namespace tokwatt::planner {
 namespace {
 
 std::string refusal_message(const Obstacle& obstacle, const std::optional<Question>& nearest) {
+  if (obstacle.in_any_layout) return obstacle.reason + ".";
   if (!nearest)
     return formatted("{}. No layout of up to 1024 such GPUs works: try narrower --weights or a larger GPU.",
                      obstacle.reason);
@@ -26,12 +27,12 @@ bool has_widened_weights(const Deployment& deployment) {
   return false;
 }
 
-void warn_of_deployment(Plan& plan, const Question& request) {
+void warn_of_deployment(Plan& plan, const Question& request, const Constants& constants) {
   const Deployment& deployment = plan.deployment;
   const catalog::Gpu& gpu = deployment.hardware.gpu;
   const Settings& settings = deployment.settings;
   const auto warn = [&](const char* code, std::string message) { plan.warnings.push_back({code, std::move(message)}); };
-  if (const auto doubt = layout_doubt(deployment))
+  if (const auto doubt = start_doubt(deployment, constants))
     warn("may_not_start", *doubt + ". Check it, or see `tokwatt compare`.");
   if (deployment.hardware.gpus_per_box > usual_box) {
     warn("oversized_box", formatted("Boxes of {} GPUs are rare, and this one has its fast link between them all. "
@@ -51,13 +52,20 @@ void warn_of_deployment(Plan& plan, const Question& request) {
   }
   if (!catalog::is_16_bit(settings.kv) && settings.kv != catalog::Format::fp8) {
     warn("kv_format",
-         formatted("Check that your vLLM can keep its KV cache in {}: most builds offer only 16 bits and fp8.",
-                   catalog::name_of(settings.kv)));
+         formatted("Check that your vLLM can keep its KV cache in {}: older ones offer only 16 bits and fp8.{}",
+                   catalog::name_of(settings.kv),
+                   settings.kv == catalog::Format::mxfp4 ? " The command asks for int4, which is as large." : ""));
   }
   if (context_lowered(deployment, request)) {
     warn("max_model_len_lowered",
-         formatted("The model's {} tokens of context do not fit, so vLLM starts only with --max-model-len {} or less.",
+         formatted("The model's {} tokens of context do not fit with a margin, so --max-model-len is {}.",
                    *deployment.model.max_context, settings.max_model_len));
+  }
+  const int usual_seqs = std::min(vllm_step_limits(gpu).max_num_seqs, settings.max_num_batched_tokens);
+  if (!request.max_num_seqs && settings.max_num_seqs < usual_seqs) {
+    warn("max_num_seqs_lowered", formatted("vLLM needs a block of recurrent state for each sequence, so --max-num-seqs "
+                                           "is {} and not its default of {}.",
+                                           settings.max_num_seqs, usual_seqs));
   }
   const double spare_gib = plan.memory.total_gib - plan.memory.budget_gib;
   if (!settings.cuda_graph_gib && plan.memory.worst.cuda_graph_gib > spare_gib) {
@@ -192,7 +200,7 @@ Plan plan(const Inputs& inputs) {
 
   plan.warnings = constants_warnings(inputs.constants);
   plan.warnings.insert(plan.warnings.end(), inputs.model.warnings.begin(), inputs.model.warnings.end());
-  warn_of_deployment(plan, inputs.request);
+  warn_of_deployment(plan, inputs.request, constants);
   warn_of_load(plan, inputs.constants);
   return plan;
 }

@@ -115,7 +115,7 @@ class Search {
         return miss(server, obstacle->memory ? Status::does_not_fit : Status::refused, obstacle->reason,
                     obstacle->memory ? -obstacle->memory->worst.kv_pool_gib : 0);
       }
-      if (const auto doubt = layout_doubt(deployment)) return miss(server, Status::refused, *doubt, -1);
+      if (const auto doubt = start_doubt(deployment, constants)) return miss(server, Status::refused, *doubt, -1);
       const Tails tails(deployment, constants, workload_);
       const double highest_rate = tails.highest_rate(goal_->limits, goal_->attainment);
       const double allowed = (1 - goal_->headroom) * highest_rate * server.layout.dp;
@@ -219,6 +219,7 @@ class Search {
     option.boxes = boxes_of(option, server, serving);
     option.departures = constants.coverage.departures(deployment, serving.batch, workload_.context());
     option.vllm_serve = vllm_serve_command(deployment);
+    option.launch = vllm_launch_steps(deployment);
     option.measure = formatted("{} {}", measure_command(deployment, share), goodput_flags(*goal_));
     return option;
   }

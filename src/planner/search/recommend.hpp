@@ -59,6 +59,7 @@ struct Option {
   std::vector<std::string> departures;
   std::string vllm_serve;
   std::string measure;
+  std::vector<LaunchStep> launch;  ///< of one replica
 };
 
 /// The nearest miss of a GPU that has no option.

@@ -116,15 +116,14 @@ MeanLoad workload_of(const Question& request) {
 Settings settings_of(const Question& request, const catalog::Model& model, const catalog::Gpu& gpu,
                      const catalog::Catalog& catalog) {
   const StepLimits usual = vllm_step_limits(gpu);
-  Settings settings{.kv = request.kv && *request.kv != "auto"
-                              ? catalog::format_named(*request.kv)
-                              : model.checkpoint_kv_format.value_or(catalog::Format::bf16),
-                    .mtp = request.mtp.value_or(0),
-                    .max_model_len = model_len_of(request, model),
-                    .max_num_batched_tokens = request.max_num_batched_tokens.value_or(
-                        std::max(usual.max_num_batched_tokens, request.max_num_seqs.value_or(0))),
-                    .weight_only = request.weight_only,
-                    .cuda_graph_gib = request.cuda_graph_gib};
+  Settings settings{
+      .kv = request.kv && *request.kv != "auto" ? catalog::format_named(*request.kv) : vllm_kv_format(model),
+      .mtp = request.mtp.value_or(0),
+      .max_model_len = model_len_of(request, model),
+      .max_num_batched_tokens = request.max_num_batched_tokens.value_or(
+          std::max({usual.max_num_batched_tokens, request.max_num_seqs.value_or(0), model.needs.whole_item_tokens})),
+      .weight_only = request.weight_only,
+      .cuda_graph_gib = request.cuda_graph_gib};
   settings.kv_bytes_per_element = catalog.bytes_per_parameter(settings.kv);
   settings.gpu_memory_utilization = request.gpu_memory_utilization.value_or(settings.gpu_memory_utilization);
   settings.max_num_seqs = request.max_num_seqs.value_or(std::min(usual.max_num_seqs, settings.max_num_batched_tokens));

@@ -81,6 +81,8 @@ export type Served = "output_tokens_per_s" | "tpot_ms" | "ttft_ms" | "power_w" |
 
 export type Commands = Record<"vllm_serve" | "plan" | "measure", string>;
 
+export type Launch = { box: number; command: string }[];
+
 export interface Workload {
   concurrency?: Unknowable;
   input_len: number;
@@ -104,6 +106,7 @@ export interface Plan extends Warned {
   error_bands: Partial<Record<Served, { low: number; high: number; median_error: number } | null>> | null;
   steps: { decode: Step; prefill: Step };
   commands: Commands;
+  launch: Launch;
 }
 
 export interface Curves extends Warned {
@@ -150,6 +153,7 @@ export interface Option {
   /** The inputs of one replica. */
   plan: Inputs;
   commands: Commands;
+  launch: Launch;
 }
 
 export type Objective = "fewest_gpus" | "least_energy" | "least_cost";

@@ -1,6 +1,6 @@
 import { CopyButton } from "../../ui/buttons";
 import { Card } from "../../ui/layout";
-import type { Commands } from "../answers";
+import type { Commands, Launch } from "../answers";
 import { useSession } from "../session";
 
 function CommandLine({ label, command }: { label: string; command: string }) {
@@ -15,13 +15,16 @@ function CommandLine({ label, command }: { label: string; command: string }) {
   );
 }
 
-export function CommandCard(props: { commands: Commands; note?: string; search?: string }) {
+export function CommandCard(props: { commands: Commands; launch: Launch; note?: string; search?: string }) {
   const { inputs } = useSession();
   const hasFiles = inputs.model_config !== undefined || inputs.constants_file !== undefined;
+  const severalBoxes = props.launch.some(({ box }) => box > 0);
   const notes = [props.note, hasFiles && "Run them beside your files, named config.json and constants.json."];
   return (
     <Card title="Commands" note={notes.filter(Boolean).join(" ")}>
-      <CommandLine label="Serve it" command={props.commands.vllm_serve} />
+      {props.launch.map(({ box, command }) => (
+        <CommandLine label={severalBoxes ? `Serve it, on box ${box}` : "Serve it"} command={command} />
+      ))}
       <CommandLine label="Measure it" command={props.commands.measure} />
       <CommandLine label="Repeat this in a terminal" command={props.search ?? props.commands.plan} />
     </Card>

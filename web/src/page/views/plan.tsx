@@ -104,6 +104,7 @@ function Planned({ plan }: { plan: Plan }) {
       {failed(curves) ? <Problem failure={curves} /> : <CurveCharts plan={plan} curves={curves} />}
       <CommandCard
         commands={plan.commands}
+        launch={plan.launch}
         note={
           servers > 1 ? `Run ${servers} such servers, on separate GPUs. Each takes its share of the load.` : undefined
         }

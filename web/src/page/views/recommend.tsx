@@ -104,6 +104,7 @@ function Found({ answer }: { answer: Recommendation }) {
       </div>
       <CommandCard
         commands={chosen.commands}
+        launch={chosen.launch}
         search={answer.command}
         note={`For each server of ${hardwareOf(chosen)}.`}
       />

@@ -1,0 +1,1 @@
+tokwatt_test(calibrate tokwatt::calibrate)
