@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <unordered_map>
 
@@ -17,12 +18,14 @@ using workload::DatasetPrompt;
 /// A transcript's speaker as a role. What a tool returned is put to the model as a question is, since the server's own
 /// answer before it has no call for it to name.
 std::string role_of(const std::string& speaker, const Json& earlier) {
-  if (speaker.empty()) return earlier.empty() || earlier.back()["role"] != "user" ? "user" : "assistant";
   const std::string name = lower_case(speaker);
+  const auto holds = [&](const char* word) { return name.find(word) != std::string::npos; };
   if (name == "system" || name == "developer") return "system";
-  const bool asks = name.find("human") != std::string::npos || name.find("user") != std::string::npos ||
-                    name == "observation" || name == "tool" || name == "function" || name == "function_response";
-  return asks ? "user" : "assistant";
+  if (std::ranges::any_of(std::array{"gpt", "assistant", "bot", "bard", "bing", "model", "_call"}, holds))
+    return "assistant";
+  if (std::ranges::any_of(std::array{"human", "user", "observation", "tool", "function"}, holds)) return "user";
+  // Speakers with other names, or none, take turns.
+  return earlier.empty() || earlier.back()["role"] != "user" ? "user" : "assistant";
 }
 
 Json transcript_in(const JsonNode& list, Record& record, Reading& reading) {
@@ -152,14 +155,14 @@ Contents read_dataset(std::istream& input, const std::string& origin, const Opti
     Record record(object, records.place());
     const JsonNode session = options.api == load::Api::embeddings ? JsonNode() : record.take({"session_id"});
     open_envelopes(record, reading);
-    const auto known = session ? sessions.find(session.word()) : sessions.end();
+    const auto known = session ? sessions.find(id_in(session)) : sessions.end();
     const std::size_t place = known == sessions.end() ? dataset.size() : known->second;
     std::vector<DatasetPrompt> turns = turns_in(record, place < dataset.size(), reading);
     all += std::max<std::size_t>(turns.size(), 1);
     left_out += turns.empty() ? 1 : std::erase_if(turns, [](const DatasetPrompt& turn) { return turn.empty(); });
     for (DatasetPrompt& turn : turns) {
       if (place == dataset.size()) {
-        if (session) sessions.emplace(session.word(), place);
+        if (session) sessions.emplace(id_in(session), place);
         dataset.push_back(std::move(turn));
         continue;
       }

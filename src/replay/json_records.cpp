@@ -29,7 +29,9 @@ int JsonRecords::take() {
 
 bool JsonRecords::is_json() {
   while (is_one_of(input_->sgetc(), "\xEF\xBB\xBF \t\r\n")) take();
-  return is_one_of(input_->sgetc(), "[{");
+  // A comment or a code fence in a file that is named as JSON is a fault of its JSON, and no title above a table.
+  const bool named_json = origin_.ends_with(".json") || origin_.ends_with(".jsonl");
+  return is_one_of(input_->sgetc(), named_json ? "[{`#/" : "[{");
 }
 
 JsonNode JsonRecords::next() {

@@ -17,6 +17,8 @@ const char* explained(Unsent why) {
       return "They mean nothing to tokwatt there. Put a request's own fields under `extra_body`";
     case Unsent::own:
       return "tokwatt measures one streamed answer to each request, at the length that it asks for";
+    case Unsent::no_answer:
+      return "An embedding has no answer";
     case Unsent::access:
       return "They may hold the key to another server. This one's comes from OPENAI_API_KEY or --header";
     case Unsent::outranked:

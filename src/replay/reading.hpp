@@ -13,6 +13,7 @@ namespace tokwatt::replay {
 /// Why something in a file does not reach the server.
 enum class Unsent {
   unknown,
+  no_answer,
   own,
   access,
   outranked,

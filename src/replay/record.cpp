@@ -67,6 +67,12 @@ std::optional<double> duration_in(const JsonNode& number) {
   return number ? std::optional(number.as(number_for, Range{0, longest_duration})) : std::nullopt;
 }
 
+std::string id_in(const JsonNode& id) {
+  std::string word = id.word();
+  if (id.number() && word.ends_with(".0")) word.resize(word.size() - 2);
+  return word;
+}
+
 std::string escaped(std::string_view text) {
   const std::string quoted = json_text(Json(text), -1);
   return quoted.substr(1, quoted.size() - 2);

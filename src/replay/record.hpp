@@ -58,6 +58,9 @@ bool is_label(std::string_view name);
 std::optional<int> tokens_in(const JsonNode& count);
 std::optional<double> duration_in(const JsonNode& number);
 
+/// An id as text. A data frame writes 7 as 7.0 in a column that has gaps.
+std::string id_in(const JsonNode& id);
+
 /// The inside of the JSON string.
 std::string escaped(std::string_view text);
 

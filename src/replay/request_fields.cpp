@@ -78,7 +78,7 @@ std::optional<int> take_output_tokens(Record& record, Reading& reading) {
       record.peek({"usage"}) ? record.take({"usage"}) : record.peek({"response"}).first_of({"usage"});
   std::optional<int> tokens;
   const auto weigh = [&](const JsonNode& count) {
-    if (reading.options.api == load::Api::embeddings) return reading.note_unsent(count.key(), Unsent::own);
+    if (reading.options.api == load::Api::embeddings) return reading.note_unsent(count.key(), Unsent::no_answer);
     if (!tokens) tokens = tokens_in(count);
     if (tokens != tokens_in(count)) reading.note_unsent(count.key(), Unsent::outranked);
   };

@@ -81,20 +81,20 @@ class Rows {
 
   void take_links(TraceEntry& entry, Record& record) {
     if (const JsonNode session = record.take({"session_id", "conversation_id"})) {
-      const auto [last, begins] = sessions_.try_emplace(session.word(), next_place());
+      const auto [last, begins] = sessions_.try_emplace(id_in(session), next_place());
       if (!begins) entry.parent = std::exchange(last->second, next_place());
     }
     const JsonNode chat = record.take({"chat_id"});
     const JsonNode parent = record.take({"parent_chat_id"});
-    if (parent && parent.word() != "-1" && !parent.word().empty()) {
-      const auto known = chats_.find(parent.word());
+    if (parent && id_in(parent) != "-1" && !id_in(parent).empty()) {
+      const auto known = chats_.find(id_in(parent));
       if (known != chats_.end()) {
         entry.parent = known->second;
       } else {
-        orphans_.emplace_back(next_place(), parent.word());
+        orphans_.emplace_back(next_place(), id_in(parent));
       }
     }
-    if (chat) chats_[chat.word()] = next_place();
+    if (chat) chats_[id_in(chat)] = next_place();
     if (chat || parent) {
       bailian_ = true;
       record.take({"turn"});

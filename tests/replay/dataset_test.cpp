@@ -41,7 +41,9 @@ TEST(Dataset, ShareGptGivesEveryQuestionAndItsAnswersSize) {
 
 TEST(Dataset, TurnsAndSessionsAreConversations) {
   for (const char* file :
-       {R"({"turns": ["a", "b"]})", R"({"session_id": "s", "turns": [{"text": "a"}, {"text": "b"}]})",
+       {R"({"turns": ["a", "b"]})",
+        R"({"conversations": [{"from": "Ann", "value": "a"}, {"from": "Bo", "value": "c"}, {"value": "b"}]})",
+        R"({"session_id": "s", "turns": [{"text": "a"}, {"text": "b"}]})",
         R"({"session_id": 7, "text": "a"} {"session_id": 8, "text": "c"} {"session_id": 7, "text": "b"})"}) {
     const Contents contents = dataset_in(file);
     EXPECT_EQ(contents.prompts.at(0).text, "a") << file;

@@ -114,6 +114,13 @@ TEST(Trace, LinkedRequestsAreTurnsAndASecondChildBeginsAConversation) {
   EXPECT_SAYS(told(trace_in(chat(1, 7, 0))), "`parent_chat_id`");
 }
 
+TEST(Trace, AnIdIsTheSameWithADecimalPoint) {
+  const Contents contents = trace_in(hashed_row(0, 16, 1, {{"chat_id", 7}, {"parent_chat_id", -1.0}}) +
+                                     hashed_row(1, 16, 1, {{"chat_id", 8}, {"parent_chat_id", 7.0}}));
+  EXPECT_EQ(contents.trace.at(1).parent, 0);
+  EXPECT_EQ(told(contents), "");
+}
+
 TEST(Trace, ASessionsLengthsAreNewTokensUnlessItsIdsRepeat) {
   const std::string session =
       R"({"session_id": "a", "timestamp": 0, "input_length": 600, "output_length": 5, "hash_ids": [1, 2]}
