@@ -31,9 +31,19 @@ std::optional<Figure> j_per_token(const LevelResult& level) {
   return level.energy ? level.energy->published() : std::nullopt;
 }
 
+std::optional<Figure> j_per_input_token(const LevelResult& level) {
+  return level.energy ? level.energy->published_per_input_token() : std::nullopt;
+}
+
+std::optional<Figure> j_per_request(const LevelResult& level) {
+  return level.energy ? level.energy->published_per_request() : std::nullopt;
+}
+
 std::vector<Metric> all_metrics() {
   std::vector<Metric> metrics{
       {"j_per_token", j_per_token},
+      {"j_per_input_token", j_per_input_token},
+      {"j_per_request", j_per_request},
       {"output_tokens_per_s", [](const LevelResult& level) { return level.service.output_tokens_per_s; }, true}};
   for (const auto& latency : {std::pair{"ttft", &Latencies::ttft},
                               {"tpot", &Latencies::tpot},
@@ -242,7 +252,9 @@ bool Diff::partial() const {
 
 Diff diff(const DiffSide& a, const DiffSide& b, const DiffRules& rules) {
   Diff result{.rules = rules, .name_a = a.name, .name_b = b.name};
-  const std::vector<Pairing> pairings = pair_up(a, b, rules, result.disclosure);
+  if (rules.metrics == DiffRules().metrics && std::ranges::all_of(a.levels, &LevelResult::embeddings))
+    result.rules.metrics = {"j_per_input_token", "e2e_p50_ms"};
+  const std::vector<Pairing> pairings = pair_up(a, b, result.rules, result.disclosure);
   if (pairings.empty()) {
     throw InputError(
         "the two sides have no level and metric in common. Measure both at the same rates or concurrencies.");

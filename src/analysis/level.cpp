@@ -6,6 +6,7 @@
 #include "analysis/conditions.hpp"
 #include "analysis/conversations.hpp"
 #include "analysis/devices.hpp"
+#include "analysis/embeddings.hpp"
 #include "analysis/energy.hpp"
 #include "analysis/judges.hpp"
 #include "analysis/prefix_cache.hpp"
@@ -61,12 +62,14 @@ void measure_windows(LevelResult& result, const LevelData& data, const RunInfo& 
   judge_quiet_power(result, data, metering, tokens);
   add_devices(result, data, metering, tokens);
   judge_steadiness(result, data, metering, tokens, info.cov_tolerance);
+  if (result.embeddings) restate_for_embeddings(result);
 }
 
 }  // namespace
 
 LevelResult analyze_level(const LevelData& data, const RunInfo& info, std::optional<Span> span) {
   LevelResult result = frame_level(data, span);
+  result.embeddings = has_embeddings(data);
   judge_events(result, data);
   if (!is_projected(result.level)) result.require("projection_possible", true, "no figure is projected", "");
   if (!result.level.windows.empty()) measure_windows(result, data, info);

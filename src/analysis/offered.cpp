@@ -4,6 +4,7 @@
 
 #include "analysis/build_up.hpp"
 #include "analysis/conversations.hpp"
+#include "analysis/embeddings.hpp"
 #include "analysis/student.hpp"
 #include "analysis/traffic.hpp"
 #include "stats/summary.hpp"
@@ -24,12 +25,15 @@ std::optional<Mean> mean_length_in(const LevelData& data, Span span) {
   std::vector<double> asked;
   for (const Request& request : requests_due(data, span)) {
     if (request.outcome == Outcome::unfinished) continue;
-    delivered.push_back(output_tokens(request));
-    if (request.asked_output_tokens) asked.push_back(*request.asked_output_tokens);
+    delivered.push_back(counted_tokens(request));
+    const Compact<int>& length = is_embedding(request) ? request.asked_input_tokens : request.asked_output_tokens;
+    if (length) asked.push_back(*length);
   }
   if (delivered.size() < 2) return std::nullopt;
   const Mean plain = sample_mean(delivered);
-  const std::optional<double> true_asked = data.level.traffic.mean_output_tokens;
+  const Traffic& traffic = data.level.traffic;
+  const std::optional<double> true_asked =
+      has_embeddings(data) ? traffic.mean_input_tokens : traffic.mean_output_tokens;
   if (!true_asked || asked.size() != delivered.size() || *stats::mean(asked) <= 0) return plain;
   Mean scaled{*true_asked * plain.value / *stats::mean(asked), stats::ratio_error(delivered, asked)};
   scaled.error.value *= *true_asked;

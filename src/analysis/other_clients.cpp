@@ -53,16 +53,18 @@ void warn_of_extra_requests(LevelResult& result) {
 
 void judge_other_clients(LevelResult& result, const LevelData& data) {
   const Span span = result.measured();
-  const std::optional<CounterCheck> generated = check_generated_tokens(data, span);
-  const std::optional<std::string> blind = generated ? blind_spot(*generated, span) : std::nullopt;
+  const std::optional<CounterCheck> generated = result.embeddings ? std::nullopt : check_generated_tokens(data, span);
   const bool one_server =
       !generated || (generated->falls <= most_restarts && generated->shortfall <= 0.1 * generated->own);
   std::optional<CounterCheck> prompts = one_server ? check_prompt_tokens(data, span) : std::nullopt;
+  const std::optional<CounterCheck> witness = result.embeddings ? prompts : generated;
+  const std::optional<std::string> blind = witness ? blind_spot(*witness, span) : std::nullopt;
   if (prompts && prompts->falls > most_restarts) prompts.reset();
-  const std::vector<std::string> signs = signs_of_others(
-      generated && generated->falls <= most_restarts ? generated : std::nullopt, prompts, result.service.output_tokens);
+  const std::vector<std::string> signs =
+      signs_of_others(generated && generated->falls <= most_restarts ? generated : std::nullopt, prompts,
+                      result.embeddings ? 0 : result.service.output_tokens);
   if (!signs.empty()) {
-    const bool counted_chunks = !result.service.tokens_per_chunk;
+    const bool counted_chunks = !result.service.tokens_per_chunk && !result.embeddings;
     result.require(
         "no_other_client", false, joined(signs, ", and "),
         std::string("Another client's energy is charged to these tokens. Keep others off the server, and "
@@ -73,7 +75,7 @@ void judge_other_clients(LevelResult& result, const LevelData& data) {
   warn_of_extra_requests(result);
   if (blind) {
     result.unchecked.push_back({"no_other_client", *blind});
-  } else if (generated) {
+  } else if (witness) {
     result.require("no_other_client", true,
                    prompts ? "the server counted no more tokens than this run's, in prompts or answers"
                            : "the server generated no more tokens than this run's; prompts could not be compared",

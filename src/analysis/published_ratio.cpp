@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/embeddings.hpp"
 #include "analysis/traffic.hpp"
 
 namespace tokwatt::analysis {
@@ -11,7 +12,7 @@ PublishedRatio::PublishedRatio(const LevelData& data, Span span)
   std::vector<std::pair<double, int>> completions;
   for (const Request& request : data.requests) {
     if (request.outcome == Outcome::ok && request.done_s)
-      completions.emplace_back(*request.done_s, output_tokens(request));
+      completions.emplace_back(*request.done_s, counted_tokens(request));
   }
   std::ranges::sort(completions);
   for (const auto& [done_s, tokens] : completions) {

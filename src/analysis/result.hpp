@@ -84,6 +84,7 @@ struct AtRate {
   std::string method;  ///< control_variate or batch_means
   std::string reason;
   std::optional<Interval> j_per_request;
+  std::optional<Interval> j_per_input_token;  ///< of embeddings, which have no other
 };
 
 /// How a quick level's J/token at rate came from its first minute.
@@ -113,10 +114,19 @@ struct Energy {
   std::optional<Interval> co2_g_per_million_tokens_interval;
   std::optional<Projection> projection;  ///< present when `at_rate` is projected
   std::optional<double> j_per_input_token;
+  std::optional<Interval> j_per_input_token_interval;  ///< of embeddings
 
   /// The J/token to publish, which cost and carbon come from: at rate, or as seen where there is none at rate.
   [[nodiscard]] std::optional<Figure> published() const {
     return at_rate.j_per_token ? Figure{at_rate.j_per_token->value, at_rate.j_per_token} : j_per_token;
+  }
+  [[nodiscard]] std::optional<Figure> published_per_input_token() const {
+    if (at_rate.j_per_input_token) return Figure{at_rate.j_per_input_token->value, at_rate.j_per_input_token};
+    return j_per_input_token ? std::optional(Figure{*j_per_input_token, j_per_input_token_interval}) : std::nullopt;
+  }
+  [[nodiscard]] std::optional<Figure> published_per_request() const {
+    if (at_rate.j_per_request) return Figure{at_rate.j_per_request->value, at_rate.j_per_request};
+    return j_per_request ? std::optional(Figure{*j_per_request}) : std::nullopt;
   }
 };
 
@@ -213,6 +223,7 @@ struct LevelResult {
   std::vector<Warning> warnings;
   std::optional<bool> sustained;  ///< for a trial of --rate auto
   std::optional<ConversationFigures> conversations;
+  bool embeddings = false;  ///< then there is no output, and no figure per output token
 
   [[nodiscard]] bool valid() const;
   /// From the first window's start to the last one's end. There must be a window.

@@ -2,6 +2,7 @@
 #include <climits>
 #include <utility>
 
+#include "analysis/embeddings.hpp"
 #include "analysis/judges.hpp"
 #include "analysis/spread.hpp"
 #include "analysis/stretches.hpp"
@@ -32,8 +33,13 @@ std::optional<double> uncached_prompt_tokens(const Request& request) {
   return tokens > 0 ? std::optional(std::max(1, tokens - request.cached_tokens.value_or(0))) : std::nullopt;
 }
 
+/// Of a success. An embedding comes all at once.
+double first_output_s(const Request& request) {
+  return is_embedding(request) ? *request.done_s : request.first_token_s.value_or(request.due_s);
+}
+
 double stream_s(const Request& request) {
-  return request.last_token_s.value_or(*request.done_s) - request.first_token_s.value_or(request.due_s);
+  return request.last_token_s.value_or(*request.done_s) - first_output_s(request);
 }
 
 /// When tokens were coming. Where their times were not recorded, an answer vouches for twice its usual length.
@@ -47,7 +53,7 @@ std::vector<Span> signs_of_life(const LevelData& data, double token_s) {
     if (!request.done_s || request.outcome != Outcome::ok) continue;
     spans.push_back({*request.done_s, *request.done_s});
     if (data.tokens_recorded) continue;
-    const double first_s = request.first_token_s.value_or(request.due_s);
+    const double first_s = first_output_s(request);
     spans.push_back({first_s, std::min(*request.done_s, first_s + 2 * token_s * output_tokens(request))});
   }
   return merged(std::move(spans));
@@ -80,10 +86,10 @@ double usual_token_s(const std::vector<const Request*>& successes) {
 Pace usual_pace(const LevelData& data, const std::vector<const Request*>& successes, const std::vector<Span>& life) {
   const auto median = [&](auto measure) { return percentile_among(successes, 0.5, measure); };
   const auto wait_s = [](const Request& request) {
-    return request.first_token_s.value_or(request.due_s) - request.sent_s.value_or(request.due_s);
+    return first_output_s(request) - request.sent_s.value_or(request.due_s);
   };
   const auto silence_before_s = [&](const Request& request) {
-    const double first_s = request.first_token_s.value_or(request.due_s);
+    const double first_s = first_output_s(request);
     const auto next = std::ranges::lower_bound(life, first_s, {}, &Span::to_s);
     if (next == life.begin() || next == life.end() || next->from_s < first_s - token_bin_s) return 0.0;
     return std::min(wait_s(request), first_s - (next - 1)->to_s);

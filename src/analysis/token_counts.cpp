@@ -103,6 +103,7 @@ std::optional<std::string> receipts_against_requests(const LevelData& data, Span
 }  // namespace
 
 void judge_token_counts(LevelResult& result, const LevelData& data) {
+  if (result.embeddings) return;
   const Span span = result.measured();
   const std::vector<const Request*> answers = answers_touching(data, span);
   const UsageBounds usage = usage_bounds(answers);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/build_up.hpp"
+#include "analysis/embeddings.hpp"
 #include "analysis/spread.hpp"
 #include "base/format.hpp"
 
@@ -111,6 +112,7 @@ Span under_traffic(const LevelData& data, Span span) {
 }
 
 stats::Curve received_tokens(const LevelData& data, Span span) {
+  if (has_embeddings(data)) return binned_tokens(embedded_token_bins(data, span), span);
   return data.tokens_recorded ? binned_tokens(data.tokens, span)
                               : spread_tokens(data.requests, SpreadFrom::first_token);
 }

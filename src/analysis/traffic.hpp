@@ -23,7 +23,7 @@ double closed_s(const Request& request, const LevelData& data);
 /// The part of the span in which requests were arriving. It may be empty.
 Span under_traffic(const LevelData& data, Span span);
 
-/// The running count of output tokens received, good within the span.
+/// The running count of output tokens received, good within the span. For embeddings, that of input tokens.
 /// Where receipt was not recorded, each answer is spread evenly from its first token to its last.
 stats::Curve received_tokens(const LevelData& data, Span span);
 

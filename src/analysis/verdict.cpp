@@ -140,12 +140,13 @@ void judge_traffic(LevelResult& result, const LevelData& data) {
   warn_of_lengths(result, requests_due(data, result.measured()));
   const bool received = result.service.output_tokens > 0;
   result.require("tokens_received", received,
-                 received ? formatted("{:.0f} tokens were received inside the windows", result.service.output_tokens)
+                 received ? formatted("{:.0f} tokens were {} inside the windows", result.service.output_tokens,
+                                      result.embeddings ? "embedded" : "received")
                           : "no token was received inside the windows",
                  "Lengthen --window or --ramp.");
   judge_token_counts(result, data);
   judge_stalls(result, data);
-  if (!data.tokens_recorded) {
+  if (!data.tokens_recorded && !result.embeddings) {
     result.warn("token_times_estimated",
                 "there is no tokens.csv, so each answer's tokens are spread evenly over its stream");
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/embeddings.hpp"
 #include "analysis/latency.hpp"
 #include "analysis/published_ratio.hpp"
 #include "analysis/traffic.hpp"
@@ -104,11 +105,12 @@ std::optional<double> rise_time_s(const LevelData& data, double tolerance) {
 
 OperatingPoint operating_point(const LevelData& data, const PublishedRatio& ratio, Span span) {
   const std::optional<Latency> e2e = latencies(data, span).e2e;
+  const bool answered = !has_embeddings(data);
   return {.achieved_rate = ratio.requests(span) / span.seconds(),
-          .output_tokens_per_s = ratio.tokens(span) / span.seconds(),
+          .output_tokens_per_s = answered ? ratio.tokens(span) / span.seconds() : 0,
           .p50_latency_s = e2e ? std::optional(e2e->p50.value / 1000) : std::nullopt,
           .mean_power_w = ratio.metering().covers() ? std::optional(ratio.metering().power_w(span)) : std::nullopt,
-          .j_per_token = ratio.j_per_token(span)};
+          .j_per_token = answered ? ratio.j_per_token(span) : std::nullopt};
 }
 
 /// What is left of the level's traffic after its warm-up.

@@ -76,10 +76,11 @@ std::optional<PredictedLevel> predict_level(Prediction& prediction, const LevelR
   return predicted;
 }
 
-/// Null for a server that cannot be modelled, and for a simulated one that nobody described.
+/// Null for a server that cannot be modelled, and for a simulated one or one of embeddings that nobody described.
 const ServedDeployment* deployment_for(Prediction& prediction, ServedDeployments& deployments, const RunInfo& info,
                                        const Level& level, const PredictionOptions& options) {
   if (options.given()) return &deployments.of(level);
+  if (level.traffic.mean_output_tokens == 0) return nullptr;
   if (info.simulated && recording::segment_for(info, level).deployment_json == "{}") return nullptr;
   try {
     return &deployments.of(level);

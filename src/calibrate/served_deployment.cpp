@@ -159,6 +159,7 @@ bool input_len_assumed(const LevelResult& level, const planner::Question& flags)
 std::optional<std::string> why_not_modelled(const LevelResult& level) {
   constexpr double most_cached_share = 0.1;
   const Traffic& traffic = level.level.traffic;
+  if (level.embeddings) return "it is of embeddings, and the planner models answers";
   if (!traffic.rate && !traffic.concurrency) return "it replays a trace, and the planner models steady load";
   if (level.conversations) return "it sends conversations, and the planner models single requests";
   if (level.service.cached_share > most_cached_share) {

@@ -29,6 +29,7 @@ ServerCheck check_server(const load::Endpoint& endpoint, const DoctorOptions& op
   load::Workload workload;
   workload.model = options.model.value_or("");
   workload.api = load::api_named(options.api);
+  if (workload.api == load::Api::embeddings) workload.spec.output = workload::Lengths::fixed(0);
   try {
     const SteadyClock clock;
     net::HttpTransport transport(endpoint.url, clock);
@@ -62,7 +63,7 @@ std::vector<Warning> warnings_of(const Diagnosis& diagnosis) {
   return warnings;
 }
 
-std::string next_command(const Diagnosis& diagnosis) {
+std::string next_command(const Diagnosis& diagnosis, const std::string& api) {
   std::set<std::string> gpus;
   std::vector<std::string> flags;
   for (const sensors::Survey& survey : diagnosis.sensors) {
@@ -75,8 +76,9 @@ std::string next_command(const Diagnosis& diagnosis) {
     }
   }
   const std::string sensors = flags.empty() ? " --sensor none" : joined(flags, "");
-  return formatted("tokwatt measure --url {} --rate 2,10,40{}{}", diagnosis.server ? diagnosis.server->url : "URL",
-                   sensors == " --sensor nvml" ? "" : sensors, gpus.size() > 1 ? " --gpu UUID,..." : "");
+  return formatted("tokwatt measure --url {}{} --rate 2,10,40{}{}", diagnosis.server ? diagnosis.server->url : "URL",
+                   api == "completions" ? "" : " --api " + api, sensors == " --sensor nvml" ? "" : sensors,
+                   gpus.size() > 1 ? " --gpu UUID,..." : "");
 }
 
 Exit run_doctor(const DoctorOptions& options) {
@@ -90,7 +92,7 @@ Exit run_doctor(const DoctorOptions& options) {
   rlimit open_files{};
   getrlimit(RLIMIT_NOFILE, &open_files);
   diagnosis.open_files_limit = open_files.rlim_max;
-  diagnosis.next_command = next_command(diagnosis);
+  diagnosis.next_command = next_command(diagnosis, options.api);
   if (options.json) {
     print_json(diagnosis_json(diagnosis), warnings_of(diagnosis));
   } else {

@@ -8,7 +8,7 @@ std::vector<Remark> remarks_on(const Request& request, bool counted_each_chunk, 
                                const Workload& workload) {
   if (request.outcome != Outcome::ok) return {};
   if (request.asked_output_tokens == 0 && !request.input_tokens)
-    return {{"no_usage", "The server sent embeddings without usage, so their input tokens are those asked for."}};
+    return {{"input_uncounted", "The server sent embeddings without usage, so there are no figures per input token."}};
   if (!request.output_tokens) {
     return {{"no_usage",
              "The server sent answers without usage, so their tokens are counted as chunks. If a chunk holds several "

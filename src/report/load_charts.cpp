@@ -47,7 +47,16 @@ void plot(Chart& chart, const Sweep& sweep, Series valid, Place x, const std::fu
 }
 
 std::optional<double> throughput(const LevelResult& level) {
-  return figure_cell(level.service.output_tokens_per_s).value;
+  return level.embeddings ? level.service.input_tokens_per_s : figure_cell(level.service.output_tokens_per_s).value;
+}
+
+bool all_embed(const std::vector<Sweep>& sweeps) {
+  return std::ranges::all_of(
+      sweeps, [](const Sweep& sweep) { return std::ranges::all_of(sweep.levels, &LevelResult::embeddings); });
+}
+
+Cell j_per_embedding_cell(const LevelResult& level) {
+  return figure_cell(level.energy ? level.energy->published_per_request() : std::nullopt);
 }
 
 /// Requests a second are no measure of load where some levels' answers are far longer than others'.
@@ -81,7 +90,7 @@ Chart latency_chart(const std::vector<Sweep>& sweeps, const std::string& name,
                     std::optional<Latency> Latencies::* latency, std::optional<double> target_ms) {
   Chart chart{.title = name + " against throughput",
               .note = "Of the requests that succeeded, counted from when each was due.",
-              .x = {"Output", "tok/s"},
+              .x = {all_embed(sweeps) ? "Input" : "Output", "tok/s"},
               .y = {name, "ms"}};
   const auto statistic = [latency](analysis::Figure Latency::* which) {
     return [latency, which](const LevelResult& level) { return latency_cell(level.service.latency.*latency, which); };
@@ -110,11 +119,13 @@ std::vector<Chart> load_charts(const Runs& runs) {
   const std::string against = by_output ? " against throughput" : " against rate";
   const bool projected =
       std::ranges::any_of(runs, [](const ReportedRun& run) { return analysis::any_projected(run.result.levels); });
-  Chart energy{.title = (projected ? "Projected energy per token" : "Energy per token") + against,
+  const bool embeds = all_embed(sweeps);
+  const std::string each = embeds ? "request" : "token";
+  Chart energy{.title = (projected ? "Projected energy per " : "Energy per ") + each + against,
                .note = by_output ? "With 95 % intervals. The levels' answers differ in length."
                                  : "With 95 % intervals. A closed loop stands at the rate it achieved.",
                .x = by_output ? Axis{"Output", "tok/s"} : Axis{"Request rate", "req/s"},
-               .y = {"Energy", "J/token"}};
+               .y = {"Energy", "J/" + each}};
   Chart power{.title = "Power" + against, .note = "The mean over the windows.", .x = energy.x, .y = {"Power", "W"}};
   const auto mean_power = [](const LevelResult& level) {
     return number_cell(level.energy ? std::optional(level.energy->mean_power_w) : std::nullopt);
@@ -122,13 +133,14 @@ std::vector<Chart> load_charts(const Runs& runs) {
   int colour = 0;
   for (const Sweep& sweep : sweeps) {
     const Series series{.label = sweeps.size() > 1 ? sweep.name : "Measured", .colour = colour++};
-    plot(energy, sweep, series, place, j_per_token_cell);
+    plot(energy, sweep, series, place, embeds ? j_per_embedding_cell : j_per_token_cell);
     plot(power, sweep, series, place, mean_power);
   }
   const Targets targets = runs.size() == 1 ? runs.front().result.info.targets : Targets{};
   std::vector<Chart> charts{energy, power,
                             latency_chart(sweeps, "Time to first token", &Latencies::ttft, targets.ttft_ms),
                             latency_chart(sweeps, "Time per token", &Latencies::tpot, targets.tpot_ms)};
+  if (embeds) charts.push_back(latency_chart(sweeps, "Latency", &Latencies::e2e, targets.e2e_ms));
   std::erase_if(charts, [](const Chart& chart) { return chart.series.empty(); });
   for (Chart& chart : charts) fit_scales(chart);
   return charts;

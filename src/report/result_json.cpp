@@ -67,7 +67,10 @@ Json energy_json(const Energy& energy) {
   json["j_per_token_at_rate"] = interval_json(energy.at_rate.j_per_token);
   json["j_per_request_at_rate"] = interval_json(energy.at_rate.j_per_request);
   json["j_per_input_token"] = energy.j_per_input_token;
+  json["j_per_input_token_interval"] = bounds_of(energy.j_per_input_token_interval);
+  json["j_per_input_token_at_rate"] = interval_json(energy.at_rate.j_per_input_token);
   json["projection"] = or_null(energy.projection, projection_json);
+  if (energy.projection && !energy.at_rate.j_per_token) json["projection"]["measured_j_per_token_at_rate"] = nullptr;
   json["intervals_include_sensor_accuracy"] = false;
   json["at_rate_method"] = text_or_null(energy.at_rate.method);
   json["at_rate_reason"] = text_or_null(energy.at_rate.reason);
@@ -160,6 +163,9 @@ void add_timing(Json& json, const LevelResult& result) {
   json["warmup"] = warmup_json(result);
   json["ramp_s"] = ramped ? Json(result.measured().from_s - level.start_s - level.warmup->seconds) : Json();
   json["windows"] = list(result.windows, window_json);
+  for (Json& window : json["windows"]) {
+    if (result.embeddings) window["output_tokens"] = nullptr;
+  }
   json["ended_by"] = endings.at(static_cast<std::size_t>(level.ending));
   json["precision"] = level.precision;
 }
@@ -186,11 +192,11 @@ void add_service(Json& json, const ServingFigures& service) {
   json["itl_ms"] = latency_json(service.latency.itl);
   json["e2e_ms"] = latency_json(service.latency.e2e);
   json["first_answer_ms"] = service.latency.first_answer ? latency_json(service.latency.first_answer) : Json();
-  json["goodput"] = or_null(service.goodput, [](const Goodput& good) {
+  json["goodput"] = or_null(service.goodput, [&](const Goodput& good) {
     return Json{{"requests_per_s", good.requests_per_s},
                 {"attainment", good.attainment},
                 {"met", good.met},
-                {"good_token_share", good.good_token_share}};
+                {"good_token_share", service.output_tokens_per_s ? Json(good.good_token_share) : Json()}};
   });
 }
 

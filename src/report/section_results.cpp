@@ -42,6 +42,8 @@ DataTable summary_table(const Runs& runs) {
                                {"Power", "W"},
                                {"Energy at the rate", "J/token"},
                                {"Energy as it happened", "J/token"},
+                               {"Energy at the rate", "J/request"},
+                               {"Energy at the rate", "J/input token"},
                                {"Window CoV", "%"},
                                {"Succeeded", "requests"},
                                {"Did not", "requests"}}},
@@ -53,6 +55,8 @@ DataTable summary_table(const Runs& runs) {
                                number_cell(of(level.energy, &Energy::mean_power_w)),
                                interval_cell(energy.at_rate.j_per_token),
                                figure_cell(energy.j_per_token),
+                               interval_cell(level.embeddings ? energy.at_rate.j_per_request : std::nullopt),
+                               interval_cell(energy.at_rate.j_per_input_token),
                                percent_cell(level.stability.cov),
                                count_cell(requests.ok),
                                count_cell(requests.total() - requests.ok)};
@@ -177,6 +181,7 @@ DataTable search_table(const Runs& runs) {
                               {"Output", "tok/s"},
                               {"First token", "p99, ms"},
                               {"Per token", "p99, ms"},
+                              {"End to end", "p99, ms"},
                               {"Within targets", "%"}}};
   for (const ReportedRun& run : runs) {
     for (const LevelResult& trial : run.result.search) {
@@ -184,6 +189,7 @@ DataTable search_table(const Runs& runs) {
       table.rows.push_back({level_cell(runs, run, trial.level), figure_cell(service.output_tokens_per_s),
                             latency_cell(service.latency.ttft, &Latency::p99),
                             latency_cell(service.latency.tpot, &Latency::p99),
+                            latency_cell(trial.embeddings ? service.latency.e2e : std::nullopt, &Latency::p99),
                             percent_cell(service.goodput ? std::optional(service.goodput->attainment) : std::nullopt)});
     }
   }

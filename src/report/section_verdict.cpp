@@ -16,7 +16,9 @@ constexpr std::ptrdiff_t max_findings = 4;
 /// Of the valid levels that meet the latency targets, the one that serves the most.
 const LevelResult* busiest_valid_level(const std::vector<LevelResult>& levels) {
   const LevelResult* best = nullptr;
-  const auto throughput = [](const LevelResult& level) { return figure_cell(level.service.output_tokens_per_s).value; };
+  const auto throughput = [](const LevelResult& level) {
+    return level.embeddings ? level.service.requests_per_s : figure_cell(level.service.output_tokens_per_s).value;
+  };
   for (const LevelResult& level : levels) {
     if (!level.valid() || (level.service.goodput && !level.service.goodput->met)) continue;
     if (best == nullptr || throughput(level) > throughput(*best)) best = &level;
@@ -33,16 +35,28 @@ Cell with_tail(const std::optional<Latency>& latency) {
 std::vector<Headline> headlines(const LevelResult& level) {
   std::vector<Headline> figures;
   if (level.energy) {
-    Cell energy = j_per_token_cell(level);
-    if (energy.low) energy.detail = "95 %: " + energy.detail;
-    figures.push_back({level.energy->projection ? "Energy, projected" : "Energy", "J/token", energy});
+    const auto add_energy = [&](const char* unit, Cell energy) {
+      if (energy.low) energy.detail = "95 %: " + energy.detail;
+      figures.push_back({level.energy->projection ? "Energy, projected" : "Energy", unit, energy});
+    };
+    if (level.embeddings) {
+      add_energy("J/request", figure_cell(level.energy->published_per_request()));
+      add_energy("J/input token", figure_cell(level.energy->published_per_input_token()));
+    } else {
+      add_energy("J/token", j_per_token_cell(level));
+    }
     Cell power = number_cell(level.energy->mean_power_w);
     if (level.energy->idle_power_w) power.detail = formatted("{} W idle", rounded_text(*level.energy->idle_power_w));
     figures.push_back({"Mean power", "W", power});
   }
-  Cell throughput = number_cell(figure_cell(level.service.output_tokens_per_s).value);
+  Cell throughput = number_cell(level.embeddings ? level.service.input_tokens_per_s
+                                                 : figure_cell(level.service.output_tokens_per_s).value);
   throughput.detail = rounded_text(static_cast<double>(level.service.requests.ok)) + " requests";
-  figures.push_back({"Output", "tok/s", throughput});
+  figures.push_back({level.embeddings ? "Input" : "Output", "tok/s", throughput});
+  if (level.embeddings) {
+    figures.push_back({"Latency, median", "ms", with_tail(level.service.latency.e2e)});
+    return figures;
+  }
   figures.push_back({"First token, median", "ms", with_tail(level.service.latency.ttft)});
   figures.push_back({"Per token, median", "ms", with_tail(level.service.latency.tpot)});
   return figures;
@@ -50,7 +64,8 @@ std::vector<Headline> headlines(const LevelResult& level) {
 
 std::string headline_note(const analysis::RunResult& result, const LevelResult& level) {
   std::string note = "At " + analysis::level_name(level.level);
-  if (result.levels.size() > 1) note += ", the valid level with the most output";
+  if (result.levels.size() > 1)
+    note += level.embeddings ? ", the busiest valid level" : ", the valid level with the most output";
   if (result.levels.size() > 1 && level.service.goodput) note += " that meets the latency targets";
   note += ".";
   if (!level.equilibrium) note += " Its warm-up supports no claim of thermal equilibrium.";

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/embeddings.hpp"
 #include "stats/summary.hpp"
 
 namespace tokwatt::report {
@@ -142,7 +143,8 @@ void append_span(Timeline& timeline, const LevelData& data, Span span, bool idle
   for (std::size_t step = 0; step < grid.steps; ++step) {
     const double time_s = grid.edge_s(step) + grid.step_s() / 2;
     if (!timeline.time_s.empty() && time_s <= timeline.time_s.back() + 0.01) continue;
-    append_point(timeline, time_s, devices, step, tokens.spread(step));
+    append_point(timeline, time_s, devices, step,
+                 analysis::has_embeddings(data) ? std::nullopt : std::optional(tokens.spread(step)));
   }
 }
 

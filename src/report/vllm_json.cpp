@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/caveats.hpp"
+#include "analysis/embeddings.hpp"
 #include "analysis/latency.hpp"
 #include "analysis/traffic.hpp"
 #include "base/format.hpp"
@@ -110,7 +111,8 @@ void add_details(Json& json, const Requests& requests) {
     json["output_lens"].push_back(ok ? tokwatt::output_tokens(*request) : 0);
     json["ttfts"].push_back(request->first_token_s ? Json(*request->first_token_s - request->due_s) : Json());
     json["itls"].push_back(gaps_s);
-    json["latencies"].push_back(request->last_token_s ? Json(*request->last_token_s - request->due_s) : Json());
+    const Compact<double>& last_s = analysis::is_embedding(*request) ? request->done_s : request->last_token_s;
+    json["latencies"].push_back(last_s ? Json(*last_s - request->due_s) : Json());
     json["start_times"].push_back(request->due_s);
     const char* unsaid = request->outcome == Outcome::empty ? "the answer was empty" : "it never finished";
     json["errors"].push_back(ok || !request->error.empty() ? request->error : unsaid);
@@ -139,7 +141,8 @@ void add_totals(Json& json, const Requests& successes, double duration_s, const 
 Json heading(const RunInfo& info, const VllmChoices& choices, const std::string& date) {
   const Json flags = parse_json(info.settings_asked_json, "the run's flags");
   const Json in_force = parse_json(info.settings_in_force_json, "the run's settings");
-  const char* backend = in_force.value(Json::json_pointer("/workload/api"), "") == "chat" ? "openai-chat" : "openai";
+  const std::string api = in_force.value(Json::json_pointer("/workload/api"), "completions");
+  const std::string backend = api == "completions" ? "openai" : "openai-" + api;
   const std::string model = flags.value(Json::json_pointer("/--model/0"), info.model);
   Json json = {{"date", date},           {"endpoint_type", backend}, {"backend", backend},
                {"label", choices.label}, {"model_id", model},        {"tokenizer_id", nullptr}};
@@ -181,6 +184,11 @@ Json vllm_json(const RunInfo& info, const analysis::LevelResult& result, const L
     json["cached_share"] = result.service.cached_share;
     json["j_per_turn"] = result.conversations->j_per_turn;
     json["j_per_conversation"] = result.conversations->j_per_conversation;
+  }
+  if (result.embeddings) {
+    for (const char* name : {"total_output_tokens", "output_throughput", "max_output_tokens_per_s"})
+      json[name] = nullptr;
+    json["j_per_input_token"] = result.energy ? result.energy->j_per_input_token : std::nullopt;
   }
   json["mean_power_w"] = result.energy ? Json(result.energy->mean_power_w) : Json();
   json["j_per_token"] = result.energy && result.energy->j_per_token ? Json(result.energy->j_per_token->value) : Json();

@@ -97,19 +97,42 @@ Row summary_row(const LevelResult& level, const std::string& verdict) {
           verdict};
 }
 
+/// The figure at rate, or else the one seen.
+std::string best_joules(const std::optional<Interval>& at_rate, std::optional<double> seen) {
+  return at_rate ? plus_minus(at_rate) : seen ? number(seen) + " seen" : "-";
+}
+
+Row embeddings_row(const LevelResult& level, const std::string& verdict) {
+  const Energy energy = level.energy.value_or(Energy{});
+  return {level_name(level.level),
+          best_joules(energy.at_rate.j_per_request, energy.j_per_request),
+          best_joules(energy.at_rate.j_per_input_token, energy.j_per_input_token),
+          level.energy ? number(energy.mean_power_w) : "-",
+          number(level.service.input_tokens_per_s),
+          p50_p99(level.service.latency.e2e),
+          verdict};
+}
+
+/// Embeddings have columns, and so a table, of their own.
 std::string summary_table(const std::vector<LevelResult>& levels) {
   const bool projected =
       any_projected(levels) && std::ranges::all_of(levels, analysis::is_projected, &LevelResult::level);
-  std::vector<Row> rows{
+  std::vector<Row> answers{
       {"", "J/token", projected ? "J/token" : "J/token at", "Power", "Output", "TTFT ms", "TPOT ms", ""},
       {"Load", "seen", projected ? "projected (95%)" : "rate (95%)", "W", "tok/s", "p50/p99", "p50/p99", "Verdict"}};
+  const char* basis = projected ? "projected (95%)" : "at rate (95%)";
+  std::vector<Row> embeddings{{"", "J/request", "J/input token", "Power", "Input", "Latency ms", ""},
+                              {"Load", basis, basis, "W", "tok/s", "p50/p99", "Verdict"}};
   for (const LevelResult& level : levels) {
     const char* as_trial = level.sustained.value_or(false) ? "sustained" : "too high";
     const char* as_level = level.valid() ? "valid" : "NOT VALID";
-    rows.push_back(summary_row(level, level.sustained ? as_trial : as_level));
-    if (!projected && has_projected_energy(level)) rows.back().back() += ", projected";
+    std::string verdict = level.sustained ? as_trial : as_level;
+    if (!projected && has_projected_energy(level)) verdict += ", projected";
+    (level.embeddings ? embeddings : answers)
+        .push_back((level.embeddings ? embeddings_row : summary_row)(level, verdict));
   }
-  return terminal::table(rows);
+  return (answers.size() > 2 ? terminal::table(answers) : "") +
+         (embeddings.size() > 2 ? terminal::table(embeddings) : "");
 }
 
 std::string table_caveats(const std::vector<LevelResult>& levels) {
@@ -168,9 +191,6 @@ std::string turn_line(const ConversationFigures& figures) {
 }
 
 std::string conversation_table(const std::vector<LevelResult>& levels) {
-  const auto joules = [](const std::optional<Interval>& at_rate, std::optional<double> seen) {
-    return at_rate ? plus_minus(at_rate) : seen ? number(seen) + " seen" : "-";
-  };
   const char* basis = any_projected(levels) ? "projected (95%)" : "at rate (95%)";
   std::vector<Row> rows{{"", "J/turn", "J/conversation", "Cached", "First TTFT", "Later TTFT"},
                         {"Load", basis, basis, "%", "p50/p99 ms", "p50/p99 ms"}};
@@ -178,8 +198,8 @@ std::string conversation_table(const std::vector<LevelResult>& levels) {
     if (!level.conversations) continue;
     const ConversationFigures& figures = *level.conversations;
     const std::optional<double>& cached = level.service.cached_share;
-    rows.push_back({level_name(level.level), joules(figures.j_per_turn_at_rate, figures.j_per_turn),
-                    joules(figures.j_per_conversation_at_rate, figures.j_per_conversation),
+    rows.push_back({level_name(level.level), best_joules(figures.j_per_turn_at_rate, figures.j_per_turn),
+                    best_joules(figures.j_per_conversation_at_rate, figures.j_per_conversation),
                     cached ? number(100 * *cached) : "-", p50_p99(figures.first_ttft), p50_p99(figures.later_ttft)});
   }
   return rows.size() > 2 ? "\n" + terminal::table(rows) : "";
@@ -191,10 +211,10 @@ std::string energy_lines(const Energy& energy) {
                            : energy.source == "power" ? "J by integrating power"
                                                       : "J by counter and power");
   facts.add(energy.j_per_request, "J/request").add(energy.j_per_input_token, "J/input token");
-  facts.add(energy.j_per_total_token, "J/token with input");
+  if (energy.j_per_token) facts.add(energy.j_per_total_token, "J/token with input");
   facts.add(energy.j_per_good_token, "J/good token").add(energy.j_per_token_above_idle, "J/token above idle");
   if (energy.idle_power_w) facts.add("idle " + number(energy.idle_power_w) + " W");
-  Facts million("1M tokens");
+  Facts million(energy.j_per_token ? "1M tokens" : "1M input");
   million.add(priced(energy.cost_per_million_tokens, energy.cost_per_million_tokens_interval, "in electricity"));
   million.add(priced(energy.co2_g_per_million_tokens, energy.co2_g_per_million_tokens_interval, "g of CO2"));
   if (energy.projection && !million.line().empty()) million.add("projected");
@@ -240,7 +260,9 @@ std::string level_text(const LevelResult& level, const RunInfo& info) {
   if (level.conversations) text += turn_line(*level.conversations);
   if (level.energy) text += energy_lines(*level.energy);
   if (const std::optional<Energy>& cpu = level.cpu_energy) {
-    text += Facts("CPU").add(cpu->mean_power_w, "W").add(value_of(cpu->j_per_token), "J/token").line();
+    Facts facts("CPU");
+    facts.add(cpu->mean_power_w, "W").add(value_of(cpu->j_per_token), "J/token");
+    text += facts.add(level.embeddings ? cpu->j_per_request : std::nullopt, "J/request").line();
   }
   Facts unchecked("Unchecked");
   for (const Unchecked& one : level.unchecked) unchecked.add(one.name);

@@ -27,20 +27,33 @@ def tokens_generated(url):
 
 
 @pytest.fixture(scope="module")
-def url(tmp_path_factory):
-    model = tmp_path_factory.mktemp("llama") / "tiny.gguf"
-    subprocess.run([TOOLS / "gguf/bin/python", ROOT / "tests/llama/tiny_model.py", model], check=True)
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("llama") / "tiny.gguf"
+    subprocess.run([TOOLS / "gguf/bin/python", ROOT / "tests/llama/tiny_model.py", path], check=True)
+    return path
+
+
+@contextlib.contextmanager
+def serving(model, *more):
     with socket.create_server(("127.0.0.1", 0)) as placeholder:
         port = placeholder.getsockname()[1]
     flags = f"--port {port} --parallel 4 --ctx-size 2048 --threads 1 --metrics --chat-template chatml --log-disable"
-    with subprocess.Popen([TOOLS / "llama/bin/llama-server", "--model", model, *flags.split()]) as server:
+    with subprocess.Popen([TOOLS / "llama/bin/llama-server", "--model", model, *flags.split(), *more]) as server:
         for _ in range(1200):
             with contextlib.suppress(OSError):
                 read(f"http://127.0.0.1:{port}/health")
                 break
             time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}"
-        server.kill()
+        try:
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.kill()
+
+
+@pytest.fixture(scope="module")
+def url(model):
+    with serving(model) as address:
+        yield address
 
 
 @pytest.mark.parametrize("api", ["completions", "chat"])
@@ -92,3 +105,21 @@ def test_later_turns_hit_its_cache_by_as_much_as_it_counts_itself(tokwatt, url, 
 def test_a_prompt_beyond_a_slots_context_is_refused(tokwatt, url):
     done = tokwatt.run("measure", "--url", url, "--rate", 1, "--input-len", 600, *BARE, status=2)
     assert "context length of 512" in done.stderr
+
+
+def test_embeddings_have_their_length_and_what_it_cannot_serve_is_refused(tokwatt, model, url):
+    flags = ["--rate", 30, "--num-prompts", 20, "--input-len", 200, *BARE]
+    with serving(model, "--embeddings", "--pooling", "mean") as embedder:
+        (level,) = tokwatt.json("measure", "--url", embedder, "--api", "embeddings", *flags, may_fail=LATE)["levels"]
+        assert "Next: tokwatt measure" in tokwatt.run("doctor", "--url", embedder, "--api", "embeddings").stdout
+    assert level["requests"] == {"ok": 20, "failed": 0, "empty": 0, "unfinished": 0}
+    assert level["input_tokens_per_request"] == pytest.approx(200, abs=1)
+    assert "embedding model" in tokwatt.run("measure", "--url", url, "--api", "embeddings", *flags, status=1).stderr
+    assert "reads images" in tokwatt.run("measure", "--url", url, "--images", 1, *flags, status=2).stderr
+
+
+def test_a_recorded_conversations_later_turn_is_found_in_its_cache(tokwatt, url):
+    flags = ["--dataset-path", ROOT / "examples/workloads/sharegpt.json", "--concurrency", 1, "--num-prompts", 2]
+    (level,) = tokwatt.json("measure", "--url", url, "--api", "chat", *flags, *BARE, may_fail=LATE)["levels"]
+    first, second = (turn["cached_share"] * turn["input_tokens"] for turn in level["conversations"]["by_turn"])
+    assert second > first + 20
