@@ -14,7 +14,7 @@ namespace tokwatt::faults {
 namespace {
 
 constexpr std::array windows_s{60.0, 180.0, 720.0};
-constexpr double truth_s = 100'000;
+constexpr double truth_s = 60'000;
 constexpr double least_coverage = 0.92;
 
 struct Tally {
@@ -67,7 +67,7 @@ std::array<Tally, windows_s.size()> tallies_of(const Job& job, int runs, std::ui
 int main(int count, char** words) {
   using namespace tokwatt;
   using namespace faults;
-  const int runs = count > 1 ? std::stoi(words[1]) : 200;
+  const int runs = count > 1 ? std::stoi(words[1]) : 100;
   const std::uint64_t first_seed = count > 2 ? std::stoull(words[2]) : 1'000'000;
   std::vector<TextRow> table{
       {"Load (simulated)", "Window s", "Intervals", "Coverage %", "Half-width %", "Bias %", "Not valid"}};

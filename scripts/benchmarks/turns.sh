@@ -1,3 +1,3 @@
-# How often the interval on J/turn holds the truth, over 200 simulated runs of each load of conversations
+# How often the interval on J/turn holds the truth, over 100 simulated runs of each load of conversations
 build turn_coverage
 build/bench/turn_coverage

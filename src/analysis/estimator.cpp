@@ -18,8 +18,11 @@ namespace {
 
 constexpr int blocks = 120;
 constexpr int most_cosines = 10;
+constexpr int fewest_cosines = 4;
 constexpr double history_s = 90;  // what the gate has judged when it opens
 constexpr double least_history_s = 15;
+/// A conversation ties together moments that are many latencies apart, which only a few long parts of a span show.
+constexpr int long_batches = 5;
 
 /// A level that stops as soon as its interval is narrow tends to stop when the noise happens to look small.
 /// Drawing its interval at this level gives back the coverage that the choice costs.
@@ -65,9 +68,9 @@ std::optional<std::string> why_not(const LevelData& data, const Metering& meteri
 
 Estimate none(std::string reason) { return {.at_rate = {.reason = std::move(reason)}}; }
 
-stats::StandardError batch_error(const LevelData& data, const Metering& metering, const stats::Curve& tokens,
-                                 Span span) {
-  const int batches = batches_in(data, span, metering.update_period_s(), most_batches);
+stats::StandardError batch_error(const LevelData& data, const Metering& metering, const stats::Curve& tokens, Span span,
+                                 int most = most_batches) {
+  const int batches = batches_in(data, span, metering.update_period_s(), most);
   return stats::ratio_error(metering.powers_w(span, batches), tokens.rates(span.from_s, span.to_s, batches));
 }
 
@@ -79,9 +82,9 @@ struct Fit {
 };
 
 Fit in_closed_loop(const LevelData& data, const Metering& metering, const stats::Curve& tokens, Span span) {
-  return {{.at_rate = {.method = "batch_means"}},
-          metering.joules(span) / tokens.gain(span.from_s, span.to_s),
-          {batch_error(data, metering, tokens, span)}};
+  std::vector noise{batch_error(data, metering, tokens, span)};
+  if (has_conversations(data)) noise.push_back(batch_error(data, metering, tokens, span, long_batches));
+  return {{.at_rate = {.method = "batch_means"}}, metering.joules(span) / tokens.gain(span.from_s, span.to_s), noise};
 }
 
 Fit in_open_loop(const LevelData& data, const Metering& metering, const stats::Curve& tokens, Span span,
@@ -92,12 +95,12 @@ Fit in_open_loop(const LevelData& data, const Metering& metering, const stats::C
   if (!turns) return {none("too few conversations ended to know their mean number of turns")};
   const Mean yield = times(*length, *turns);
   const double offered = *data.level.traffic.rate * yield.value;
-  const int cosines = std::max(4, batches_in(data, span, metering.update_period_s(), most_cosines));
+  const int cosines = std::max(fewest_cosines, batches_in(data, span, metering.update_period_s(), most_cosines));
   const std::optional<EvenlyIdle> even =
       allowances.idle_share ? with_true_idle_share(data, metering, tokens, span, blocks) : std::nullopt;
-  const stats::ControlVariate fit =
-      stats::control_variate(even ? even->power_w : metering.powers_w(span, blocks),
-                             tokens.rates(span.from_s, span.to_s, blocks), offered, cosines);
+  const std::vector<double> power_w = even ? even->power_w : metering.powers_w(span, blocks);
+  const std::vector<double> tokens_per_s = tokens.rates(span.from_s, span.to_s, blocks);
+  const stats::ControlVariate fit = stats::control_variate(power_w, tokens_per_s, offered, cosines);
   if (fit.value <= 0) return {none("power does not follow the load")};
 
   // A longer mean answer would raise the tokens in proportion, but the power only along the line.
@@ -107,6 +110,8 @@ Fit in_open_loop(const LevelData& data, const Metering& metering, const stats::C
   const double bend_error_w = even ? 0 : idle_bend_error_w(data, span, fit, offered, metering.idle_w());
   std::vector noise{combined(fit.error, means_error), combined({bend_error_w, known_freedom}, means_error)};
   if (fit.slow_error) noise.push_back(combined(*fit.slow_error, means_error));
+  if (has_conversations(data) && cosines > long_batches)
+    noise.push_back(combined(stats::control_variate(power_w, tokens_per_s, offered, long_batches).error, means_error));
   for (stats::StandardError& error : noise) error.value /= offered;
   return {{{.method = "control_variate"}, offered, fit.slope}, fit.value / offered, noise};
 }

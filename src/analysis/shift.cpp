@@ -115,6 +115,20 @@ double explained_by_waves(const LevelData& data, Span stretch, Span span) {
   return stats::mean(uneven_s).value_or(0) / std::min(stretch.seconds(), span.seconds() - stretch.seconds());
 }
 
+/// Clients that think drift in and out of step, and a token costs less while their turns happen to share a batch.
+double explained_by_overlap(const LevelData& data, Span stretch, Span span) {
+  if (!has_conversations(data)) return 0;
+  std::vector<Span> turns;
+  for (const Request& request : data.requests) turns.push_back({request.due_s, closed_s(request, data)});
+  const std::vector<Span> busy = open_stretches(data);
+  const double busy_inside_s = seconds_within(busy, stretch);
+  const double busy_outside_s = seconds_within(busy, span) - busy_inside_s;
+  if (busy_inside_s <= 0 || busy_outside_s <= 0) return 0;
+  const double batch_inside = seconds_within(turns, stretch) / busy_inside_s;
+  const double batch_outside = (seconds_within(turns, span) - seconds_within(turns, stretch)) / busy_outside_s;
+  return std::abs(std::log(batch_inside / batch_outside));
+}
+
 }  // namespace
 
 std::optional<Shift> find_shift(const LevelData& data, const Metering& metering, const stats::Curve& tokens,
@@ -139,6 +153,7 @@ std::optional<Shift> find_shift(const LevelData& data, const Metering& metering,
   const double sign = std::copysign(1.0, split.contrast);
   const double explained =
       (traffic.rate ? explained_by_bend(data, tokens, stretch, span) : explained_by_waves(data, stretch, span)) +
+      explained_by_overlap(data, stretch, span) +
       std::max(0.0, sign * extra_prompt_share(data, stretch, span)) * prompts_share(data, span);
   const double size = std::abs(split.contrast) - explained;
   const double error = scatter * std::sqrt(1.0 / split.count + 1.0 / (blocks - split.count));
