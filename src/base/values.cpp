@@ -38,6 +38,16 @@ int whole_number_for(const std::string& flag, const std::string& text, Range ran
   return static_cast<int>(value);
 }
 
+double seconds_for(const std::string& flag, const std::string& text, Range range) {
+  constexpr std::array units_s{1.0, 60.0, 3600.0, 86400.0, 604800.0};
+  const std::size_t unit = text.empty() ? std::string::npos : std::string_view("smhdw").find(text.back());
+  const std::optional<double> count = parse_number(unit == std::string::npos ? text : text.substr(0, text.size() - 1));
+  const double seconds = count.value_or(0) * (unit == std::string::npos ? 1 : units_s.at(unit));
+  if (count && seconds >= range.low && seconds <= range.high) return seconds;
+  throw InputError(formatted("{} takes from {:.10g} to {:.10g} seconds, or a time such as 15m, 2h or 7d, not '{}'.",
+                             flag, range.low, range.high, printable(text)));
+}
+
 double fraction_for(const std::string& flag, const std::string& text, Range range) {
   const bool percent = text.ends_with('%');
   const std::optional<double> value = parse_number(percent ? text.substr(0, text.size() - 1) : text);

@@ -7,6 +7,7 @@ namespace {
 
 void add_commands(Command& root) {
   add_measure_command(root);
+  add_watch_command(root);
   add_simulate_command(root);
   add_analyze_command(root);
   add_study_command(root);

@@ -5,6 +5,7 @@
 #include "cli/results.hpp"
 #include "cli/run_options.hpp"
 #include "cli/vllm_result.hpp"
+#include "cli/workload_option.hpp"
 #include "run/measurement.hpp"
 
 namespace tokwatt::cli {
@@ -12,10 +13,12 @@ namespace {
 
 struct MeasureOptions {
   RunOptions run;
+  WorkloadOption workload;
   VllmResultFiles vllm_files;
 };
 
 Exit run_measure(MeasureOptions& options, const load::LoadMaker& maker) {
+  options.workload.fill(options.run.patch);
   const RunOptions& asked = options.run;
   options.vllm_files.check();
   const run::Recorded recorded = watched(asked.quiet, [&](const run::Observer& observer) {
@@ -35,6 +38,7 @@ void add_measure_command(Command& root, load::LoadMaker maker) {
   auto options = std::make_shared<MeasureOptions>();
   Command command = root.subcommand("measure", "Drive load at a server and measure joules and milliseconds per token");
   options->run.add_to(command);
+  options->workload.add_to(command);
   options->vllm_files.add_to(command);
   command.action([options, maker = std::move(maker)] { return run_measure(*options, maker); });
 }

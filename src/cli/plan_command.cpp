@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/plan_options.hpp"
+#include "cli/workload_option.hpp"
 #include "planner/api/documents.hpp"
 #include "text/plan_text.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 
 struct PlanOptions {
   planner::Question request;
+  WorkloadOption workload;
   bool curves = false;
   bool all = false;
   bool json = false;
@@ -45,7 +47,9 @@ void add_plan_command(Command& root) {
   command.flag("--curves", options->curves, "Also give speed against context and concurrency, and energy against load")
       .flag("--json", options->json, "Print JSON");
   add_plan_flags(command, options->request);
+  options->workload.add_to(command);
   command.action([options] {
+    options->workload.fill(options->request, WorkloadOption::Rate::mean);
     run_plan(*options);
     return Exit::done;
   });
@@ -58,7 +62,9 @@ void add_compare_command(Command& root) {
   command.flag("--all", options->all, "List every layout, not only each preset's best (JSON always has them all)")
       .flag("--json", options->json, "Print JSON");
   add_plan_flags(command, options->request);
+  options->workload.add_to(command);
   command.action([options] {
+    options->workload.fill(options->request, WorkloadOption::Rate::mean);
     run_compare(*options);
     return Exit::done;
   });

@@ -59,16 +59,25 @@ ProgressDisplay::~ProgressDisplay() { erase_line(); }
 
 void ProgressDisplay::show(const run::Progress& progress) {
   if (quiet_) return;
-  if (redraws_ && !progress.virtual_time) {
-    std::cerr << erase_code + printable(progress_line(progress), terminal_columns() - 4);
-    line_drawn_ = true;
-    return;
-  }
+  if (redraws_ && !progress.virtual_time) return draw_line(progress_line(progress));
   const bool same_phase = listed_ && listed_->phase == progress.phase && listed_->window == progress.window &&
                           listed_->level == progress.level;
   if (same_phase && (progress.virtual_time || progress.time_s < listed_->time_s + plain_line_every_s)) return;
   print_note(printable(progress_line(progress)));
   listed_ = progress;
+}
+
+void ProgressDisplay::show(const std::string& line, double time_s) {
+  if (quiet_) return;
+  if (redraws_) return draw_line(line);
+  if (time_s < line_listed_s_ + 60) return;
+  print_note(printable(line));
+  line_listed_s_ = time_s;
+}
+
+void ProgressDisplay::draw_line(const std::string& line) {
+  std::cerr << erase_code + printable(line, terminal_columns() - 4);
+  line_drawn_ = true;
 }
 
 void ProgressDisplay::alert(const std::string& message) {

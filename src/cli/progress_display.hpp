@@ -16,15 +16,19 @@ class ProgressDisplay {
   ~ProgressDisplay();
 
   void show(const run::Progress& progress);
+  /// A line of any kind. Where it cannot be redrawn, it is printed once a minute.
+  void show(const std::string& line, double time_s);
   /// A line that stays, even when quiet.
   void alert(const std::string& message);
 
  private:
+  void draw_line(const std::string& line);
   void erase_line();
 
   bool quiet_;
   bool redraws_;
   std::optional<run::Progress> listed_;
+  double line_listed_s_ = 0;
   bool line_drawn_ = false;
 };
 

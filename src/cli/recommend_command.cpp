@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/plan_options.hpp"
+#include "cli/workload_option.hpp"
 #include "planner/api/recommend_json.hpp"
 #include "run/targets.hpp"
 #include "text/recommend_text.hpp"
@@ -19,6 +20,7 @@ struct RecommendOptions {
   std::string attainment = formatted("{:g}%", 100 * planner::Goal().attainment);
   std::string headroom = formatted("{:g}%", 100 * planner::Goal().headroom);
   std::vector<std::string> prices;
+  WorkloadOption workload;
   bool all = false;
   bool json = false;
 };
@@ -81,7 +83,9 @@ void add_recommend_command(Command& root) {
   add_plan_flags(command, options->request, {planner::Topic::workload});
   command.group("Prices").repeated("--price", options->prices,
                                    "GPU=PRICE for one GPU-hour, as in h100-sxm=2.5,l40s=0.9");
+  options->workload.add_to(command);
   command.action([options] {
+    options->workload.fill(options->request, WorkloadOption::Rate::peak);
     if (!run_recommend(*options))
       throw InputError("no deployment meets the targets. Loosen them, or try narrower --weights or other hardware.");
     return Exit::done;

@@ -140,6 +140,8 @@ struct LiveMeter::State {
 LiveMeter::LiveMeter(const SensorChoice& choice) : state_(std::make_unique<State>()) {
   refuse_mig_instances(choice.gpus);
   for (const std::string& spec : specs_of(choice)) state_->sources.emplace_back().sensor = open_or_advise(spec);
+  for (State::Source& source : state_->sources)
+    source.sensor->cadence.poll_s = std::max(source.sensor->cadence.poll_s, choice.least_poll_s);
   state_->number_devices();
   recording::choose_gpus(state_->devices, choice.gpus);
   for (State::Source& source : state_->sources) state_->check_metered(source);

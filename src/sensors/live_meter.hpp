@@ -15,6 +15,7 @@ namespace tokwatt::sensors {
 struct SensorChoice {
   std::vector<std::string> sensors;  ///< nvml when empty
   std::vector<std::string> gpus;
+  double least_poll_s = 0;  ///< spares the host where edges need not be timed closely
 };
 
 /// Real sensors, each read on a thread of its own.

@@ -15,7 +15,7 @@ struct CommonMetric {
   bool is_share = false;
 };
 
-constexpr std::array<CommonMetric, 8> common_metrics{{
+constexpr std::array<CommonMetric, 9> common_metrics{{
     {"requests_running",
      {"vllm:num_requests_running", "sglang:num_running_reqs", "llamacpp:requests_processing", "tgi_batch_current_size",
       "trtllm_num_requests_running"}},
@@ -29,6 +29,7 @@ constexpr std::array<CommonMetric, 8> common_metrics{{
     {"prefix_cache_hits_total",
      {"vllm:prefix_cache_hits_total", "vllm:gpu_prefix_cache_hits_total", "sglang:cached_tokens_total"}},
     {"prefix_cache_queries_total", {"vllm:prefix_cache_queries_total", "vllm:gpu_prefix_cache_queries_total"}},
+    {"requests_total", {"vllm:request_success_total", "sglang:num_requests_total", "trtllm_request_success_total"}},
     {"generation_tokens_total",
      {"vllm:generation_tokens_total", "sglang:generation_tokens_total", "llamacpp:tokens_predicted_total",
       "tgi_request_generated_tokens_sum", "trtllm_generation_tokens_total"}},
@@ -66,7 +67,15 @@ std::optional<double> value_of(const CommonMetric& metric, const std::vector<Exp
 }  // namespace
 
 std::vector<ServerMetric> server_metrics(std::string_view page, double time_s) {
-  const std::vector<Exposed> values = parse_exposition(page, is_source);
+  return server_metrics(parse_exposition(page, is_source), time_s);
+}
+
+std::vector<std::string_view> engine_names_of(std::string_view common_name) {
+  const auto& sources = std::ranges::find(common_metrics, common_name, &CommonMetric::name)->sources;
+  return {sources.begin(), std::ranges::find(sources, "")};
+}
+
+std::vector<ServerMetric> server_metrics(const std::vector<Exposed>& values, double time_s) {
   std::vector<ServerMetric> metrics;
   for (const CommonMetric& metric : common_metrics) {
     if (const auto value = value_of(metric, values)) metrics.push_back({time_s, std::string(metric.name), *value});

@@ -199,6 +199,10 @@ void ApiServer::count(const Step& step) {
     counters_.cache_hits += job.cached_tokens;
     if (at_end) counters_.generated_tokens += job.output_tokens;
   }
+  for (const Job& job : step.finished) {
+    counters_.prompts.add(job.input_tokens);
+    counters_.answers.add(job.output_tokens);
+  }
   if (!at_end) counters_.generated_tokens += step.tokens;
   counters_.preemptions += std::ssize(step.preempted);
 }
@@ -214,11 +218,13 @@ void ApiServer::finish(const Answer& answer) {
 
 std::string ApiServer::metrics() const {
   return formatted(
+      "tokwatt_simulated_server 1\n"
       "vllm:num_requests_running {}\nvllm:num_requests_waiting {}\nvllm:kv_cache_usage_perc {}\n"
       "vllm:prompt_tokens_total {}\nvllm:generation_tokens_total {}\nvllm:num_preemptions_total {}\n"
-      "vllm:prefix_cache_queries_total {}\nvllm:prefix_cache_hits_total {}\n",
+      "vllm:prefix_cache_queries_total {}\nvllm:prefix_cache_hits_total {}\nvllm:request_success_total {}\n{}{}",
       running_.size(), waiting_.size(), engine_.kv_usage(), counters_.prompt_tokens, counters_.generated_tokens,
-      counters_.preemptions, counters_.cache_queries, counters_.cache_hits);
+      counters_.preemptions, counters_.cache_queries, counters_.cache_hits, counters_.answers.count(),
+      counters_.prompts.page("vllm:request_prompt_tokens"), counters_.answers.page("vllm:request_generation_tokens"));
 }
 
 }  // namespace tokwatt::simulator

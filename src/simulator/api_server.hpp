@@ -10,6 +10,7 @@
 #include "base/json_fwd.hpp"
 #include "net/http_server.hpp"
 #include "simulator/engine.hpp"
+#include "simulator/length_histogram.hpp"
 #include "simulator/replies.hpp"
 
 namespace tokwatt::simulator {
@@ -47,6 +48,8 @@ class ApiServer {
     std::int64_t cache_queries = 0;
     std::int64_t cache_hits = 0;
     std::int64_t preemptions = 0;
+    LengthHistogram prompts;
+    LengthHistogram answers;
   };
 
   struct Hang {

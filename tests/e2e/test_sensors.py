@@ -3,15 +3,13 @@
 import contextlib
 import json
 import re
-import socket
-import subprocess
 import threading
 import time
 import urllib.request
 
 import pytest
-from conftest import TOOLS
 from pytest import approx
+from real_prometheus import prometheus
 from stand_ins import Driver, conditions, exporter, measure, replace, uuid, warnings
 from verdict import LATE_OR_UNSTEADY
 
@@ -155,39 +153,14 @@ def test_a_window_too_short_for_the_exporter_gives_no_energy(tokwatt, simulator)
     assert "-c 1000" in conditions(result["levels"][0])["window_long_enough"]["remedy"]
 
 
-@contextlib.contextmanager
-def prometheus(folder, targets):
-    program = TOOLS / "prometheus" / "usr" / "bin" / "prometheus"
-    if not program.exists():
-        pytest.skip("Prometheus is not installed; ./dev test installs it")
-    jobs = [{"job_name": "dcgm", "scrape_interval": "250ms", "static_configs": [{"targets": targets}]}]
-    (folder / "prometheus.yml").write_text(json.dumps({"scrape_configs": jobs}))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
-    flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=data", f"--web.listen-address={address}"]
-
-    def scraped():
-        with contextlib.suppress(OSError), urllib.request.urlopen(f"http://{address}/api/v1/query?query=up") as page:
-            return sum(entry["value"][1] == "1" for entry in json.load(page)["data"]["result"])
-
-    with subprocess.Popen([program, *flags, "--log.level=error"], cwd=folder) as process:
-        try:
-            deadline_s = time.monotonic() + 120
-            while scraped() != len(targets):
-                assert process.poll() is None and time.monotonic() < deadline_s
-                time.sleep(0.1)
-            yield f"prometheus:http://{address}"
-        finally:
-            process.kill()
-
-
 def test_a_real_prometheus_gives_the_hosts_that_its_labels_select(tokwatt, simulator):
     with (
         exporter("one", {0: 300, 1: 250}, 0.05) as one,
         exporter("two", {2: 400}, 0.05) as two,
         exporter("other", {4: 90}, 0.05) as other,
-        prometheus(tokwatt.folder, [one, two, other]) as sensor,
+        prometheus(tokwatt.folder, [one, two, other]) as url,
     ):
+        sensor = f"prometheus:{url}"
         labels = '#Hostname=~"one|two", job="dcgm"'
         flags = ["--sensor", sensor.replace("//", "//user:swordfish@") + labels, "--gpu", "all", *NO_IDLE]
         result, _ = measure(tokwatt, simulator, *flags)

@@ -1,0 +1,35 @@
+#include "cli/workload_option.hpp"
+
+#include "base/format.hpp"
+#include "cli/output.hpp"
+#include "watch/seen_workload.hpp"
+
+namespace tokwatt::cli {
+
+void WorkloadOption::add_to(Command& command) {
+  command.group("Workload")
+      .option("--workload", file_, "The rate, lengths and cached share that `watch --save-workload` saw");
+}
+
+void WorkloadOption::fill(run::RunPatch& patch) const {
+  if (!file_) return;
+  if (patch.dataset_path || patch.trace_path || patch.probe)
+    throw InputError("--workload sets the requests, and so do --dataset-path, --trace and --probe. Leave out one.");
+  const watch::SeenWorkload seen = watch::read_workload(*file_);
+  if (!patch.rates && !patch.concurrencies) patch.rates = formatted("{:.4g}", seen.rate);
+  patch.input_len = patch.input_len.value_or(seen.input_len);
+  patch.output_len = patch.output_len.value_or(seen.output_len);
+  patch.prefix_len = patch.prefix_len.value_or(std::to_string(seen.prefix_len));
+}
+
+void WorkloadOption::fill(planner::Question& question, Rate rate) const {
+  if (!file_) return;
+  const watch::SeenWorkload seen = watch::read_workload(*file_);
+  if (!question.rate && !question.concurrency) question.rate = rate == Rate::peak ? seen.peak_rate : seen.rate;
+  if (!question.input_len) set_field(question, "input_len", formatted("{:.0f}", seen.mean_input_len));
+  if (!question.output_len) set_field(question, "output_len", formatted("{:.0f}", seen.mean_output_len));
+  if (seen.prefix_len > 0)
+    print_note("warning: the planner leaves the prefix cache out, so it reads every prompt whole.");
+}
+
+}  // namespace tokwatt::cli

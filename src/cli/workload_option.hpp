@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/command.hpp"
+#include "planner/search/question.hpp"
+#include "run/patch.hpp"
+
+namespace tokwatt::cli {
+
+/// --workload FILE, which `watch --save-workload` wrote. It sets only what no other flag has.
+class WorkloadOption {
+ public:
+  enum class Rate { mean, peak };
+
+  void add_to(Command& command);
+  void fill(run::RunPatch& patch) const;
+  void fill(planner::Question& question, Rate rate) const;
+
+ private:
+  std::optional<std::string> file_;
+};
+
+}  // namespace tokwatt::cli

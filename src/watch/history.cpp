@@ -1,0 +1,131 @@
+#include "watch/history.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/format.hpp"
+#include "recording/gpu_choice.hpp"
+#include "sensors/dcgm_fields.hpp"
+#include "sensors/prometheus_api.hpp"
+
+namespace tokwatt::watch {
+namespace {
+
+constexpr double query_timeout_s = 120;
+constexpr double first_part_s = 600;
+/// Prometheus allows a range query 11,000 points of a series, and any query 50 million samples.
+constexpr double samples_a_query = 10'000;
+constexpr double margin_s = sensors::most_exporter_silence_s;
+constexpr double most_steps = 20'000;
+
+std::vector<std::string_view> energy_fields() {
+  return {sensors::dcgm_fields.begin(), sensors::dcgm_fields.begin() + 3};
+}
+
+/// The GPUs that reported last, and their readings at any time. Times count from `zero_s`.
+class StoredGpus final : public sensors::ExporterSensor {
+ public:
+  StoredGpus(sensors::PrometheusApi& api, double zero_s, double since_s) : api_(&api), zero_s_(zero_s) {
+    const std::optional<double> newest_s =
+        api.value_of(formatted("max(max_over_time(timestamp(DCGM_FI_DEV_POWER_USAGE{{{0}}})[{1:.0f}s:1m]) or "
+                               "timestamp(DCGM_FI_DEV_POWER_USAGE{{{0}}}))",
+                               api.gpu_labels(), std::ceil(since_s)));
+    if (newest_s) discover(read(margin_s, *newest_s - zero_s + 1), "prometheus", "");
+    if (found.empty()) {
+      throw RunError(formatted("{} holds no DCGM_FI_DEV_POWER_USAGE from that time{}. Does it scrape dcgm-exporter?",
+                               api.url().shown(), api.gpu_labels().empty() ? "" : " with those labels"));
+    }
+  }
+
+  void poll(const SteadyClock& /*clock*/, sensors::Poll& poll) override {
+    take_updates(read(part.seconds() + 1, part.to_s), -HUGE_VAL, poll);
+  }
+
+  Span part;  ///< what the next poll reads
+  std::size_t samples_read = 0;
+
+ private:
+  sensors::DcgmReadings read(double seconds, double until_s) {
+    sensors::DcgmReadings readings;
+    samples_read = api_->read(energy_fields(), api_->gpu_labels(), seconds, zero_s_ + until_s,
+                              [&](const sensors::Series& series, double time_s, double value) {
+                                readings.add(series, time_s - zero_s_, value);
+                              });
+    return readings;
+  }
+
+  sensors::PrometheusApi* api_;
+  double zero_s_;
+};
+
+/// Returns how many samples there were.
+std::size_t read_servers(sensors::PrometheusApi& api, const HistorySpec& spec, Span part, double zero_s,
+                         Ledger& ledger) {
+  std::map<std::string, std::map<double, Scrape>> by_server;
+  const std::size_t samples =
+      api.read(watched_names(spec.with_lengths), spec.server_labels, part.seconds() + 1, zero_s + part.to_s,
+               [&](const sensors::Series& series, double time_s, double value) {
+                 Scrape& scrape =
+                     by_server[printable(formatted("{}/{}", series.label("job"), series.label("instance")))][time_s];
+                 scrape.time_s = time_s - zero_s;
+                 scrape.values.push_back({series, value});
+               });
+  for (const auto& [server, scrapes] : by_server) {
+    for (const auto& [time_s, scrape] : scrapes) ledger.take(server, scrape);
+  }
+  return samples;
+}
+
+/// Several servers are never summed silently: another model's tokens, or a second job's copy of the same, would
+/// lower the J/token.
+void check_servers(const Watched& watched, const HistorySpec& spec, const std::string& prometheus) {
+  std::vector<std::string> names;
+  for (const Source& source : watched.ledger.sources(0)) {
+    if (source.kind == "server") names.push_back(source.name);
+  }
+  if (names.size() > 1 && spec.server_labels.empty()) {
+    throw InputError(formatted(
+        R"({} holds the metrics of several servers: {}. Choose those on the metered GPUs with --url, or with --server-labels 'job="vllm"'.)",
+        prometheus, printable(joined(names, ", "))));
+  }
+  if (names.empty() && watched.ledger.ended()) {
+    throw RunError(formatted("{} holds no engine's counters of tokens from that time{}.", prometheus,
+                             spec.server_labels.empty() ? "" : " with the labels " + printable(spec.server_labels)));
+  }
+}
+
+}  // namespace
+
+Watched watch_history(const HistorySpec& spec) {
+  sensors::PrometheusApi api(spec.prometheus);
+  api.wait_up_to(query_timeout_s);
+  const double zero_s = api.now_s() - spec.since_s;
+  StoredGpus gpus(api, zero_s, spec.since_s);
+  std::vector<Device> devices;
+  for (const sensors::Found& found : gpus.found) devices.push_back(found.device);
+  recording::choose_gpus(devices, spec.gpus);
+
+  const double step_s = spec.interval_s.value_or(std::clamp(std::ceil(spec.since_s / most_steps), 1.0, 15.0));
+  Watched watched{.ledger = Ledger(devices, step_s), .now_s = spec.since_s, .started_unix_s = zero_s};
+  Ledger& ledger = watched.ledger;
+  watched.simulated = std::ranges::any_of(ledger.devices(), is_simulated);
+  ledger.begin_at(0);
+  ledger.end_at(spec.since_s);
+  double part_s = first_part_s;
+  for (double from_s = -margin_s; from_s < spec.since_s; from_s = gpus.part.to_s) {
+    gpus.part = {from_s, std::min(from_s + part_s, spec.since_s)};
+    sensors::Poll poll;
+    gpus.poll(SteadyClock(), poll);
+    for (const DeviceSample& sample : poll.batch.samples) ledger.take(sample);
+    const std::size_t samples = std::max(gpus.samples_read, read_servers(api, spec, gpus.part, zero_s, ledger));
+    // A server that has yet to show itself is not waited for, so the steps stay well behind what has been read.
+    ledger.settle(gpus.part.to_s < spec.since_s ? gpus.part.to_s - margin_s : HUGE_VAL);
+    check_servers(watched, spec, api.url().shown());
+    // An empty part says nothing of how dense the next one is.
+    part_s = std::clamp(part_s * std::min(2.0, samples_a_query / static_cast<double>(samples + 1)), 60.0,
+                        samples > 0 ? 6 * 3600.0 : 3600.0);
+  }
+  return watched;
+}
+
+}  // namespace tokwatt::watch

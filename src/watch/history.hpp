@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "watch/watched.hpp"
+
+namespace tokwatt::watch {
+
+struct HistorySpec {
+  std::string prometheus;  ///< as --sensor has it after "prometheus:"
+  std::vector<std::string> gpus;
+  std::string server_labels;
+  double since_s = 0;
+  std::optional<double> interval_s;
+  bool with_lengths = false;
+};
+
+/// The same count, from the raw samples of dcgm-exporter and the engines that a Prometheus server holds.
+Watched watch_history(const HistorySpec& spec);
+
+}  // namespace tokwatt::watch

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "recording/types.hpp"
+#include "sensors/exposition.hpp"
+#include "watch/totals.hpp"
+
+namespace tokwatt::watch {
+
+/// One reading of a server's metrics.
+struct Scrape {
+  double time_s = 0;
+  std::vector<sensors::Exposed> values;
+  std::optional<std::string> failure;
+};
+
+/// The engines' metrics that watching reads. The histograms of lengths are many series, so they are optional.
+std::vector<std::string_view> watched_names(bool with_lengths);
+
+bool has_token_counters(const std::vector<sensors::Exposed>& values);
+
+/// Requests by the bucket that their length fell in: how many had up to each number of tokens.
+struct LengthCounts {
+  std::map<double, double> input;
+  std::map<double, double> output;
+};
+
+struct Served {
+  Work work;
+  double busy_s = 0;
+};
+
+/// Turns one server's counters into the work between each two scrapes, where nothing broke the count.
+class ServerTrack {
+ public:
+  /// Scrapes come every `period_s`, or at a period to be learnt from them.
+  explicit ServerTrack(std::optional<double> period_s) : fixed_period_s_(period_s) {}
+
+  void take(const Scrape& scrape, LengthCounts& lengths);
+
+  /// Whether a scrape that the span needs may yet come.
+  [[nodiscard]] bool awaits(Span span, double now_s) const;
+  /// Unknown unless the counters account for the whole span.
+  [[nodiscard]] std::optional<Served> served_in(Span span) const;
+  /// Whether no request ran in the span, as far as it has been read.
+  [[nodiscard]] bool rested_in(Span span) const;
+  void forget_before(double time_s);
+
+  [[nodiscard]] bool up(double now_s) const { return last_ && now_s - last_->time_s <= tolerated_gap_s(); }
+  /// Why the count last broke.
+  [[nodiscard]] const std::string& trouble() const { return trouble_; }
+
+ private:
+  struct Reading {
+    double time_s = 0;
+    std::map<std::string, double> counters;  ///< by name and labels
+    std::optional<bool> running;
+  };
+
+  struct Stretch {
+    Span span;
+    Work work;
+    double busy_share = 0;
+  };
+
+  [[nodiscard]] double tolerated_gap_s() const;
+  /// Why the step from the last reading to this one is no count of work, if it is not.
+  std::optional<std::string> break_before(const Reading& reading, double output_tokens);
+
+  std::optional<double> fixed_period_s_;
+  std::deque<double> gaps_s_;
+  std::optional<Reading> last_;
+  std::optional<double> heard_s_;  ///< the last scrape, failed or not
+  std::optional<double> last_output_tokens_;
+  std::optional<double> fell_from_tokens_;
+  std::deque<Stretch> stretches_;
+  std::string trouble_ = "has not been read yet";
+};
+
+}  // namespace tokwatt::watch

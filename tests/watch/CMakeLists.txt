@@ -1,0 +1,1 @@
+tokwatt_test(watch tokwatt::watch tokwatt::load tokwatt::simulator)
