@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "base/format.hpp"
 
@@ -48,6 +49,8 @@ void Connection::begin(ExchangeId exchange, std::string_view request, ResponseHa
   last_read_s_ = loop_->now_s();
   if (tls_) {
     tls_->write(request);
+  } else if (connected_) {
+    outbox_.add(socket_.get(), request);
   } else {
     outbox_.bytes() += request;
   }
@@ -122,7 +125,7 @@ void Connection::decrypt(std::string_view bytes) {
 
 void Connection::parse(std::string_view bytes) {
   if (handler_ == nullptr) return lose(Failure::Kind::broken, "the server spoke unasked");
-  heard_ = true;
+  if (!std::exchange(heard_, true)) owner_->on_heard(*this);
   const HttpParser::State state = parser_.feed(bytes);
   if (handler_ == nullptr) return;
   if (state == HttpParser::State::complete) return complete();

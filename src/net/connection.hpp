@@ -28,6 +28,8 @@ class Connection final : public EventLoop::Watcher,
   class Owner {
    public:
     virtual ~Owner() = default;
+    /// The first bytes of a response have come, so its request will not be sent again.
+    virtual void on_heard(Connection& connection) = 0;
     virtual void on_complete(Connection& connection, double time_s) = 0;
     /// The connection is closed by now. It may have been idle.
     virtual void on_lost(Connection& connection, const Failure& failure, double time_s) = 0;

@@ -1,5 +1,6 @@
 #include "net/event_loop.hpp"
 
+#include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
@@ -178,6 +179,10 @@ void raise_open_file_limit() {
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
+  // The kernel doubles its table of descriptors as they come, and in a process with threads each doubling stops the
+  // caller for some tens of milliseconds. One high descriptor grows it for good, to a socket for every port.
+  const Descriptor low(eventfd(0, EFD_CLOEXEC));
+  const Descriptor high(fcntl(low.get(), F_DUPFD_CLOEXEC, std::min<rlim_t>(limit.rlim_cur - 1, UINT16_MAX)));
 }
 
 }  // namespace tokwatt::net

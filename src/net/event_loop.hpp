@@ -84,7 +84,7 @@ class EventLoop {
   bool interrupted_ = false;
 };
 
-/// Raises this process's limit on open files to its ceiling.
+/// Raises this process's limit on open files to its ceiling, and has the kernel make room for them now.
 void raise_open_file_limit();
 
 }  // namespace tokwatt::net

@@ -99,7 +99,7 @@ class HttpTransport::Pool final : public Connection::Owner {
  private:
   struct Exchange {
     ResponseHandler* handler = nullptr;
-    std::string wire;  ///< kept for another address, or for the one retry
+    std::string wire;  ///< kept until the response begins, for another address or the one retry
     std::shared_ptr<Connection> connection;
     std::size_t address = 0;
     std::size_t addresses_tried = 0;
@@ -141,6 +141,8 @@ class HttpTransport::Pool final : public Connection::Owner {
   void fail(ExchangeId id, const Failure& failure, double time_s) {
     if (const auto node = exchanges_.extract(id)) node.mapped().handler->on_failure(failure, time_s);
   }
+
+  void on_heard(Connection& connection) override { std::string().swap(exchanges_.at(connection.exchange()).wire); }
 
   void on_complete(Connection& connection, double time_s) override {
     const auto node = exchanges_.extract(connection.exchange());

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <string>
+#include <string_view>
 
 #include "net/event_loop.hpp"
 
@@ -13,6 +14,12 @@ namespace tokwatt::net {
 class Outbox {
  public:
   std::string& bytes() { return bytes_; }
+
+  /// Adds bytes for a connected socket, and copies only those that it does not take at once. `flush` comes next.
+  void add(int socket, std::string_view bytes) {
+    const ssize_t count = bytes_.empty() ? ::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL) : 0;
+    bytes_ += bytes.substr(count < 0 ? 0 : count);
+  }
 
   /// Writes what fits, and has the loop report when there is room for the rest. False, with errno set, on an error.
   [[nodiscard]] bool flush(EventLoop& loop, int socket) {

@@ -1,8 +1,10 @@
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <algorithm>
 
 #include <atomic>
+#include <fstream>
 #include <thread>
 
 #include "base/error.hpp"
@@ -110,14 +112,18 @@ class Loopback : public testing::Test {
 };
 
 TEST_F(Loopback, CarriesBodiesLargerThanASocketHolds) {
-  Heard heard;
-  const std::string large(8 << 20, 'x');
-  client.send({.method = "POST", .target = "/a", .body = large}, heard);
-  run_until([&] { return !streams.empty(); });
-  streams[0]->write(requests[0].body);
-  streams[0]->end();
-  run_until([&] { return heard.ended; });
-  EXPECT_TRUE(heard.body == large);
+  std::string large;
+  while (large.size() < 8 << 20) large += std::to_string(large.size());
+  // The second goes on a connection that is open already.
+  for (std::size_t round = 0; round < 2; ++round) {
+    Heard heard;
+    client.send({.method = "POST", .target = "/a", .body = large}, heard);
+    run_until([&] { return streams.size() > round; });
+    streams.at(round)->write(requests.at(round).body);
+    streams.at(round)->end();
+    run_until([&] { return heard.ended; });
+    EXPECT_TRUE(heard.body == large);
+  }
 }
 
 TEST_F(Loopback, AStampIsWhenTheBytesCameNotWhenTheyWereRead) {
@@ -162,6 +168,15 @@ TEST_F(Loopback, HasNoCapOnConnectionsAndACancelReachesTheServer) {
   run_until([&] {
     return std::count_if(streams.begin(), streams.end(), [](const auto& stream) { return !stream->open(); }) == 1;
   });
+}
+
+TEST_F(Loopback, NoNewSocketHasToWaitForTheKernelToMakeRoom) {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != "FDSize:";) {
+  }
+  long room = 0;
+  status >> room;
+  EXPECT_GE(room, std::min(sysconf(_SC_OPEN_MAX), 65536L));
 }
 
 TEST(Fetch, EndsAtItsLimitsAndNamesARefusal) {
