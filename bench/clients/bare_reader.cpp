@@ -1,5 +1,5 @@
 // The least that a client can do for a chunk: epoll, one read, one look at the clock. It parses nothing.
-// bare_reader PORT RATE REQUESTS TOKENS prints each request's time to its first token, in seconds.
+// bare_reader PORT RATE REQUESTS TOKENS PROMPT_BYTES prints each request's time to its first token, in seconds.
 #include <netinet/in.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
@@ -58,10 +58,11 @@ int start_pace(double rate) {
 }  // namespace
 
 int main(int count, char** arguments) {
-  require(count == 5, "usage: bare_reader PORT RATE REQUESTS TOKENS");
+  require(count == 6, "usage: bare_reader PORT RATE REQUESTS TOKENS PROMPT_BYTES");
   const int port = std::stoi(arguments[1]);
   const std::size_t requests = std::stoul(arguments[3]);
-  const std::string body = std::string(R"({"prompt":"a","max_tokens":)") + arguments[4] + "}";
+  const std::string body =
+      R"({"prompt":")" + std::string(std::stoul(arguments[5]), 'a') + R"(","max_tokens":)" + arguments[4] + "}";
   const std::string request =
       "POST /v1/completions HTTP/1.1\r\nContent-Length: " + std::to_string(body.size()) + "\r\n\r\n" + body;
   rlimit files{};

@@ -95,15 +95,16 @@ TOKWATT = Client("tokwatt", BUILD / "tokwatt", tokwatt_flags, tokwatt_ttfts_s)
 BARE_READER = Client(
     "bare reader",
     BUILD / "bench" / "bare_reader",
-    lambda offer: f"{offer.port} {offer.rate} {offer.requests} {offer.tokens}",
+    lambda offer: f"{offer.port} {offer.rate} {offer.requests} {offer.tokens} 1",
     lambda folder: [float(line) for line in (folder / "output").read_text().split()],
 )
 VLLM = Client("vllm bench serve", TOOLS / "vllm" / "bin" / "vllm", vllm_flags, vllm_ttfts_s)
 # vLLM's wheel also holds a rewrite of its client in Rust, which VLLM_USE_RUST_BENCH=1 would choose.
 VLLM_RUST = next(TOOLS.glob("vllm/lib/*/site-packages/vllm/vllm-rs"), Path("vllm-rs"))
+AIPERF = Client("AIPerf", TOOLS / "aiperf" / "bin" / "aiperf", aiperf_flags, aiperf_ttfts_s)
 PEERS = [
     VLLM,
     Client("vllm-rs bench", VLLM_RUST, vllm_flags, vllm_ttfts_s),
-    Client("AIPerf", TOOLS / "aiperf" / "bin" / "aiperf", aiperf_flags, aiperf_ttfts_s),
+    AIPERF,
     Client("GuideLLM", TOOLS / "guidellm" / "bin" / "guidellm", guidellm_flags, guidellm_ttfts_s),
 ]

@@ -1,5 +1,6 @@
 // A loopback server that streams as vLLM does, at a fixed pace, and knows when it sent what: paced_server GAP_S
 // It prints its port. GET /progress gives its counts, and GET /log each answer's times.
+#include <charconv>
 #include <cstdio>
 #include <deque>
 #include <random>
@@ -19,11 +20,18 @@ double unix_now_s() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
+/// What follows a key and its colon. Parsing long prompts would make this server slower than its clients.
+std::string_view value_of(std::string_view json, std::string_view quoted_key) {
+  const std::size_t at = json.find(quoted_key);
+  return at == std::string_view::npos ? "" : json.substr(json.find_first_not_of(": ", at + quoted_key.size()));
+}
+
 struct Answer {
   std::shared_ptr<net::ResponseStream> stream;
   std::string opening;  ///< of every event
+  bool chat = false;
   int prompt_tokens = 0;
-  int tokens = 0;
+  int tokens = longest_trial_tokens;
   bool running_usage = false;
   int sent = 0;
   double due_s = 0;
@@ -52,11 +60,12 @@ class PacedServer {
 
  private:
   void route(const net::HttpRequest& request, const std::shared_ptr<net::ResponseStream>& stream) {
-    if (request.target == "/v1/completions") return begin(request, stream);
+    if (request.target.ends_with("/completions")) return begin(request, stream);
     Json page;
     if (request.target == "/health") page = Json::object();
     if (request.target == "/v1/models") page["data"] = {{{"id", "paced"}, {"object", "model"}}};
-    if (request.target == "/progress") page = {{"requests", requests_}, {"chunks", chunks_}, {"open", open_}};
+    if (request.target == "/progress")
+      page = {{"requests", requests_}, {"chunks", chunks_}, {"open", open_}, {"bytes", bytes_}};
     for (std::size_t at = 0; request.target == "/log" && at < answers_.size(); ++at) {
       const Answer& answer = answers_[at];
       if (!answer.is_trial())
@@ -70,14 +79,19 @@ class PacedServer {
   void begin(const net::HttpRequest& request, const std::shared_ptr<net::ResponseStream>& stream) {
     Answer& answer = answers_.emplace_back(Answer{.stream = stream, .arrived_unix_s = unix_now_s()});
     answer.due_s = http_.now_s() + first_token_delay_s;
-    const Json body = parse_json(request.body, "the request");
-    answer.opening = formatted(R"(data: {{"id":"cmpl-{:032x}","object":"text_completion","created":{:.0f},)"
-                               R"("model":"paced","choices":[)",
-                               answers_.size(), answer.arrived_unix_s);
-    answer.prompt_tokens = 1 + static_cast<int>(std::ranges::count(body["prompt"].dump(), ' '));
-    answer.tokens = body.value("max_tokens", longest_trial_tokens);
-    answer.running_usage = body.value(Json::json_pointer("/stream_options/continuous_usage_stats"), false);
+    answer.chat = request.target == "/v1/chat/completions";
+    answer.opening =
+        formatted(R"(data: {{"id":"cmpl-{:032x}","object":"{}","created":{:.0f},)"
+                  R"("model":"paced","choices":[)",
+                  answers_.size(), answer.chat ? "chat.completion.chunk" : "text_completion", answer.arrived_unix_s);
+    answer.prompt_tokens = 1 + static_cast<int>(std::ranges::count(request.body, ' '));
+    for (const char* key : {R"("max_tokens")", R"("max_completion_tokens")"}) {
+      const std::string_view limit = value_of(request.body, key);
+      std::from_chars(limit.data(), limit.data() + limit.size(), answer.tokens);
+    }
+    answer.running_usage = value_of(request.body, R"("continuous_usage_stats")").starts_with("true");
     if (!answer.is_trial()) ++requests_;
+    bytes_ += std::ssize(request.body);
     ++open_;
     stream->start(200, "text/event-stream");
     http_.at(answer.due_s, [this, &answer] { send_token(answer); });
@@ -85,8 +99,9 @@ class PacedServer {
 
   void send_token(Answer& answer) {
     const bool last = ++answer.sent == answer.tokens;
-    event_.assign(answer.opening).append(R"({"index":0,"text":")").append(words[random_() % words.size()]);
-    event_.append(R"(","logprobs":null,"finish_reason":)").append(last ? R"("length")" : "null");
+    event_.assign(answer.opening).append(answer.chat ? R"({"index":0,"delta":{"content":")" : R"({"index":0,"text":")");
+    event_.append(words[random_() % words.size()]).append(answer.chat ? R"("})" : R"(")");
+    event_.append(R"(,"logprobs":null,"finish_reason":)").append(last ? R"("length")" : "null");
     event_.append(R"(,"stop_reason":null}],"usage":)").append(answer.running_usage ? answer.usage() : "null");
     event_.append("}\n\n");
     if (answer.sent == 1) answer.first_sent_unix_s = unix_now_s();
@@ -113,6 +128,7 @@ class PacedServer {
   std::int64_t requests_ = 0;
   std::int64_t chunks_ = 0;
   std::int64_t open_ = 0;
+  std::int64_t bytes_ = 0;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@ import signal
 import statistics
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -88,38 +88,83 @@ def cpu_s(pid: int) -> float:
     return sum(time.clock_gettime(~member << 3 | 2) for member in family(pid))
 
 
-def run_step(client: Client, load: Load, folder: Path) -> Outcome:
-    """CPU is counted only while all streams are open, so neither start-up nor reporting is charged to a chunk."""
-    with started([BUILD / "bench" / "paced_server", load.gap_s], [SERVER_CPU], stdout=subprocess.PIPE) as server:
+@dataclass(frozen=True)
+class Reading:
+    """The client's CPU clock, and the server's counts."""
+
+    time_s: float
+    cpu_s: float
+    requests: int
+    chunks: int
+    bytes: int
+    open: int
+
+    def since(self, earlier: "Reading") -> "Reading":
+        risen = {name: value - getattr(earlier, name) for name, value in vars(self).items()}
+        return Reading(**risen | {"open": max(self.open, earlier.open)})
+
+
+@dataclass(frozen=True)
+class Session:
+    """A client that is running against a server of its own."""
+
+    port: int
+    process: subprocess.Popen[bytes]
+    output: Path
+
+    def reading_at(self, requests: int) -> Reading:
+        deadline_s = time.monotonic() + PATIENCE_S
+        while (progress := json.loads(get(self.port, "/progress")))["requests"] < requests:
+            if self.process.poll() is not None or time.monotonic() > deadline_s:
+                raise RuntimeError(f"{self.process.args!r} stopped:\n{self.output.read_text()[-3000:]}")
+            time.sleep(0.05)
+        return Reading(time.monotonic(), cpu_s(self.process.pid), **progress)
+
+    def between(self, first_request: int, last_request: int) -> Reading:
+        before = self.reading_at(first_request)
+        return self.reading_at(last_request).since(before)
+
+    def answers(self) -> list[list[float]]:
+        """When each request arrived, and when its first and last token were sent."""
+        log: list[list[float]] = json.loads(get(self.port, "/log"))
+        return log
+
+    def peak_mb_at_exit(self) -> float:
+        return os.wait4(self.process.pid, 0)[2].ru_maxrss * 1024 / 1e6
+
+
+@contextlib.contextmanager
+def session(program: Path, flags_for_port: Callable[[int], str], gap_s: float, folder: Path) -> Iterator[Session]:
+    with started([BUILD / "bench" / "paced_server", gap_s], [SERVER_CPU], stdout=subprocess.PIPE) as server:
         assert server.stdout
         port = int(server.stdout.readline())
-        command = [client.program, *client.flags(Offer(port, load.rate, load.requests, load.tokens)).split()]
+        command = [program, *flags_for_port(port).split()]
         with (
             open(folder / "output", "w") as output,
             started(command, CLIENT_CPUS, cwd=folder, stdout=output, stderr=output) as process,
         ):
+            yield Session(port, process, folder / "output")
 
-            def reading_at(requests: int) -> tuple[float, float, dict[str, int]]:
-                deadline_s = time.monotonic() + PATIENCE_S
-                while (progress := json.loads(get(port, "/progress")))["requests"] < requests:
-                    if process.poll() is not None or time.monotonic() > deadline_s:
-                        raise RuntimeError(f"{client.name} stopped:\n{(folder / 'output').read_text()[-3000:]}")
-                    time.sleep(0.05)
-                return time.monotonic(), cpu_s(process.pid), progress
 
-            from_s, from_cpu_s, before = reading_at(load.streams)
-            to_s, to_cpu_s, after = reading_at(load.requests)
-            _, _, usage = os.wait4(process.pid, 0)
-        answers = json.loads(get(port, "/log"))
+def run_step(client: Client, load: Load, folder: Path) -> Outcome:
+    """CPU is counted only while all streams are open, so neither start-up nor reporting is charged to a chunk."""
+
+    def flags(port: int) -> str:
+        return client.flags(Offer(port, load.rate, load.requests, load.tokens))
+
+    with session(client.program, flags, load.gap_s, folder) as running:
+        steady = running.between(load.streams, load.requests)
+        peak_mb = running.peak_mb_at_exit()
+        answers = running.answers()
 
     reported_s = client.ttfts_s(folder)
     true_s = [first_s - arrived_s for arrived_s, first_s, _ in answers]
     pairs = zip(reported_s, true_s[-load.requests :], strict=True) if len(reported_s) == load.requests else ()
     return Outcome(
-        chunks_per_s=(after["chunks"] - before["chunks"]) / (to_s - from_s),
-        cores=(to_cpu_s - from_cpu_s) / (to_s - from_s),
-        peak_streams=max(before["open"], after["open"]),
-        peak_mb=usage.ru_maxrss * 1024 / 1e6,
+        chunks_per_s=steady.chunks / steady.time_s,
+        cores=steady.cpu_s / steady.time_s,
+        peak_streams=steady.open,
+        peak_mb=peak_mb,
         ttft_errors_ms=[1000 * abs(reported - true) for reported, true in pairs],
         sent_unix_s=[answer[1:] for answer in answers],
     )
