@@ -79,7 +79,7 @@ def agreement(tokwatt: str) -> bool:
             watches = [start(tokwatt, "watch", url, "--duration", WINDOW_S) for url in (server["url"], other_url)]
             results = [json.loads(watch.communicate()[0]) for watch in watches]
         measured = json.loads(measuring.communicate()[0])["levels"][0]["energy"]["j_per_token"]
-    errors = [result["j_per_token"] / measured - 1 for result in results]
+    errors: list[float] = [result["j_per_token"] / measured - 1 for result in results]
     for name, result, error in zip(["undisturbed", "a restart and an outage"], results, errors, strict=True):
         print(f"simulated, {name}: {result['coverage']:.1%} counted, J/token {error:+.2%} from measure's")
     return abs(errors[0]) <= 0.02 and abs(errors[1]) <= 0.03

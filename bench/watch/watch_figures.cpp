@@ -45,7 +45,7 @@ void score_split(bool counts_at_end) {
   int held = 0;
   std::vector<double> errors;
   std::vector<double> half_widths;
-  for (std::uint64_t seed = 1000; seed < 1000 + runs; ++seed) {
+  for (std::uint64_t seed = 2000; seed < 2000 + runs; ++seed) {
     const auto watched_with = [&](double prompt_scale) {
       VirtualWatch watch({.counts_at_end = counts_at_end}, seed);
       offer_changing_traffic(watch, watched_s, seed, prompt_scale);

@@ -21,6 +21,8 @@ constexpr double least_free_variation = 0.1;
 constexpr double widest_part = 0.1;
 /// Idle power rises with the die's temperature, which is higher at work than in a long rest.
 constexpr double idle_allowance = 0.05;
+/// A prompt costs less on a busy GPU, where it takes the place of small decode steps, so its cost is no straight line.
+constexpr double bend_allowance = 0.15;
 
 double dot(const Column& a, const Column& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
 
@@ -103,7 +105,9 @@ std::optional<std::string> add_input(EnergySplit& split, const Totals& totals, c
   const std::optional<Interval> by_fine = cost_of_input(fine);
   std::optional<Interval> cost = cost_of_input(merged_by(fine, coarser_by));
   if (!by_fine || !cost) return "input and output rose and fell together";
-  *cost = {cost->value, std::min(cost->low, by_fine->low), std::max(cost->high, by_fine->high)};
+  const double bend = bend_allowance * cost->value;
+  *cost = {cost->value, cost->value - std::hypot(cost->value - std::min(cost->low, by_fine->low), bend),
+           cost->value + std::hypot(std::max(cost->high, by_fine->high) - cost->value, bend)};
   const double tokens = totals.work.uncached_tokens();
   if ((cost->high - cost->low) / 2 * tokens > widest_part * totals.joules || cost->value <= 0)
     return "input varied too little apart from output for its part to stand out";

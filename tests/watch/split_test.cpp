@@ -17,6 +17,7 @@ bool holds(const std::optional<analysis::Interval>& interval, double truth) {
 
 TEST(EnergySplit, ItsIntervalsHoldAKnownCostThroughNoiseThatDrifts) {
   int held = 0;
+  double squares = 0;
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     stats::Random random(seed);
     Totals totals;
@@ -28,9 +29,12 @@ TEST(EnergySplit, ItsIntervalsHoldAKnownCostThroughNoiseThatDrifts) {
       const double joules = 5 * (300 + drift_w) + 0.02 * work.input_tokens + 0.1 * work.output_tokens;
       totals.add(blocks.emplace_back(Totals{.seconds = 5, .joules = joules, .work = work, .busy_s = 5}));
     }
-    held += holds(split_energy(totals, blocks, 0.1, std::nullopt).j_per_uncached_input_token, 0.02) ? 1 : 0;
+    const auto cost = split_energy(totals, blocks, 0.1, std::nullopt).j_per_uncached_input_token;
+    held += holds(cost, 0.02) ? 1 : 0;
+    squares += std::pow(cost.value().value / 0.02 - 1, 2);
   }
   EXPECT_GE(held, 93);
+  EXPECT_LT(std::sqrt(squares / 100), 0.06);
 }
 
 TEST(EnergySplit, InputsPartIsWhatShorterPromptsWouldSave) {
