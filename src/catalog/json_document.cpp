@@ -7,7 +7,7 @@
 namespace tokwatt::catalog {
 namespace {
 
-/// Ordered objects are searched key by key, so parsing takes time in the square of their size.
+/// Ordered objects are searched key by key.
 constexpr std::size_t max_keys = 200'000;
 
 std::string without_python_constants(std::string_view text, std::string_view origin) {

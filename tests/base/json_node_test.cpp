@@ -47,5 +47,12 @@ TEST(JsonNode, AStrictObjectRefusesAMisspeltKey) {
                                   "grid/shufle: there is no such key here. There are: rates, repeats, shuffle."));
 }
 
+TEST(ParseJson, GivesWhatTheLibrarysOwnBuilderGives) {
+  for (const char* text : {R"({"b": 1, "a": [[], {}, [-2, 0.5, null]], "b": {"z": true, "": "\u00e9"}})", "7", "[]"})
+    EXPECT_EQ(parse_json(text, "the test").dump(), Json::parse(text).dump());
+  for (const char* text : {"", "{} 1", R"({"a": 1e999})", R"({"a")"})
+    EXPECT_TRUE(refuses<InputError>([&] { parse_json(text, "the test"); }, "the test is not valid JSON")) << text;
+}
+
 }  // namespace
 }  // namespace tokwatt
