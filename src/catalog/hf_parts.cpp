@@ -75,6 +75,8 @@ void read_other_parts(Entry& model, const HfConfig& config) {
   for (const JsonNode& member : members) {
     const std::string_view key = member.key();
     const char* field = encoder_field(key);
+    // A plain "encoder_config" tells what it encodes by its type.
+    if (field != nullptr && key.starts_with("encoder")) field = encoder_field(member["model_type"].text() + "encoder");
     if (is_accounted_for(key)) continue;
     if (member.is_object() && field != nullptr && (key.ends_with("_config") || !member.children().empty())) {
       add_encoder(model, field, key, encoder_parameters(member, config.family, hidden));

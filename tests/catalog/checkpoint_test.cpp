@@ -157,6 +157,8 @@ TEST(Encoders, OneThatCannotBeCountedIsAWarningUntilItIsSet) {
   EXPECT_EQ(model.bytes(), read(conformer).bytes() + 2000);
   EXPECT_EQ(warnings_of(model), "");
 
+  EXPECT_TRUE(warns(read(config("llama", R"("encoder_config": {"model_type": "granite_speech_encoder"})")),
+                    "part_not_counted", "audio encoder"));
   EXPECT_TRUE(warns(read(config("llama", R"("mm_vision_tower": "a/clip")")), "part_not_counted", "mm_vision_tower"));
   EXPECT_TRUE(warns(read(config("llama", R"("talker_config": )" + encoder)), "not_understood", "talker_config"));
   EXPECT_TRUE(warns(read(config("llama", R"("widths": [1, 2, 3, 4])")), "not_understood", "widths"));
