@@ -10,7 +10,7 @@ from vllm.v1.worker.worker_base import CompilationTimes, WorkerBase
 
 STEP_S = 0.02
 PREFILL_S_PER_TOKEN = 0.0005
-WORD_IDS = range(1000, 1100)
+WORD_IDS = list(range(1000, 1100))
 
 
 class Worker(WorkerBase):  # type: ignore[misc]
