@@ -39,11 +39,23 @@ std::optional<Figure> j_per_request(const LevelResult& level) {
   return level.energy ? level.energy->published_per_request() : std::nullopt;
 }
 
+std::optional<Figure> j_per_turn(const LevelResult& level) {
+  return level.conversations ? j_per_request(level) : std::nullopt;
+}
+
+std::optional<Figure> j_per_conversation(const LevelResult& level) {
+  if (!level.conversations || !level.conversations->j_per_conversation) return std::nullopt;
+  const std::optional<Interval>& at_rate = level.conversations->j_per_conversation_at_rate;
+  return Figure{at_rate ? at_rate->value : *level.conversations->j_per_conversation, at_rate};
+}
+
 std::vector<Metric> all_metrics() {
   std::vector<Metric> metrics{
       {"j_per_token", j_per_token},
       {"j_per_input_token", j_per_input_token},
       {"j_per_request", j_per_request},
+      {"j_per_turn", j_per_turn},
+      {"j_per_conversation", j_per_conversation},
       {"output_tokens_per_s", [](const LevelResult& level) { return level.service.output_tokens_per_s; }, true}};
   for (const auto& latency : {std::pair{"ttft", &Latencies::ttft},
                               {"tpot", &Latencies::tpot},
@@ -202,13 +214,13 @@ std::vector<Pairing> pair_up(const DiffSide& a, const DiffSide& b, const DiffRul
   for (auto& [key, repeats] : by_traffic(b, disclosure)) groups[key].second = std::move(repeats);
   std::vector<Pairing> pairings;
   for (const auto& [key, sides] : groups) {
-    const Traffic traffic{.rate = key.first, .concurrency = key.second};
+    const auto first_of = [](const Repeats& repeats) { return repeats.begin()->second.front(); };
+    const Traffic traffic = first_of(sides.first.empty() ? sides.second : sides.first).result->level.traffic;
     if (sides.first.empty() || sides.second.empty()) {
       disclosure.warnings.push_back(
           {"level_unmatched", formatted("{} is on one side only, and is left out.", traffic_name(traffic))});
       continue;
     }
-    const auto first_of = [](const Repeats& repeats) { return repeats.begin()->second.front(); };
     warn_of_other_workloads(disclosure, traffic, first_of(sides.first), sides.second, "the two sides'");
     warn_of_other_workloads(disclosure, traffic, first_of(sides.first), sides.first, "side A's own");
     warn_of_other_workloads(disclosure, traffic, first_of(sides.second), sides.second, "side B's own");

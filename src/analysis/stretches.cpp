@@ -28,7 +28,13 @@ double seconds_within(const std::vector<Span>& stretches, Span span) {
 
 std::vector<Span> open_stretches(const LevelData& data) {
   std::vector<Span> open;
-  for (const Request& request : data.requests) open.push_back({request.due_s, closed_s(request, data)});
+  // Under a cap, a conversation may wait in the client while those that hold the places think.
+  const Traffic& traffic = data.level.traffic;
+  const bool may_wait = traffic.conversations && traffic.rate && traffic.concurrency;
+  for (const Request& request : data.requests) {
+    const double closed_at_s = closed_s(request, data);
+    open.push_back({may_wait ? request.sent_s.value_or(closed_at_s) : request.due_s, closed_at_s});
+  }
   return merged(std::move(open));
 }
 

@@ -181,7 +181,8 @@ std::optional<std::size_t> ModulePatterns::first_match(const std::string& module
     earliest = std::min(index, earliest.value_or(index));
   };
   const auto count = [&](std::size_t comparisons) {
-    if ((comparisons_ += comparisons) <= max_comparisons) return;
+    comparisons_ += comparisons;
+    if (comparisons_ <= max_comparisons) return;
     throw InputError(formatted("its list of modules takes more than the limit of {} comparisons", max_comparisons));
   };
   // A name selects any whole run of the path, so "mlp.gate" is the router and not "mlp.gate_proj".

@@ -42,7 +42,9 @@ std::vector<watch::ServerAddress> servers_of(const WatchOptions& options) {
   std::set<std::string> places;
   for (const std::string& url : comma_separated(options.urls)) {
     load::Endpoint endpoint = load::endpoint_at(url);
-    std::string place = endpoint.url.shown();
+    net::Url plain = endpoint.url;
+    if (plain.host == "localhost" || plain.host == "::1" || plain.host == "0.0.0.0") plain.host = "127.0.0.1";
+    std::string place = plain.shown();
     if (place.ends_with("/metrics")) place.resize(place.rfind('/'));
     if (!places.insert(place).second)
       throw InputError(formatted("--url names {} twice, which would count its tokens twice.", place));
@@ -53,11 +55,10 @@ std::vector<watch::ServerAddress> servers_of(const WatchOptions& options) {
 }
 
 /// Prometheus names a target by its host and port.
-std::string labels_of(const std::vector<watch::ServerAddress>& servers) {
+std::vector<std::string> instances_of(const WatchOptions& options) {
   std::vector<std::string> instances;
-  instances.reserve(servers.size());
-  for (const watch::ServerAddress& server : servers) instances.push_back("\\Q" + server.url.authority() + "\\E");
-  return instances.empty() ? "" : "instance=~" + json_text(joined(instances, "|"));
+  for (const watch::ServerAddress& server : servers_of(options)) instances.push_back(server.url.authority());
+  return instances;
 }
 
 watch::Watched watch_past(const WatchOptions& options) {
@@ -71,7 +72,8 @@ watch::Watched watch_past(const WatchOptions& options) {
     throw InputError("--url and --server-labels both choose the servers. Leave out one.");
   return watch::watch_history({.prometheus = sensors.front().substr(kind.size()),
                                .gpus = options.sensors.gpus,
-                               .server_labels = options.server_labels.value_or(labels_of(servers_of(options))),
+                               .server_labels = options.server_labels.value_or(""),
+                               .instances = instances_of(options),
                                .since_s = seconds_for("--since", *options.since, {1, ten_years_s}),
                                .interval_s = options.interval_s,
                                .with_lengths = options.workload_file.has_value()});
@@ -124,14 +126,14 @@ Exit run_watch(const WatchOptions& options) {
     failure = std::current_exception();
   }
   const watch::EnergySplit split =
-      split_energy(ledger.totals(), ledger.blocks(), ledger.update_period_s(), options.idle_power_w);
+      split_energy(ledger.credible_totals(), ledger.blocks(), ledger.update_period_s(), options.idle_power_w);
   if (options.json) {
     print_json(report::watch_json(watched, options.prices, split), warnings_of(watched));
   } else {
     print_text(text::watch_text(watched, options.prices, split), warnings_of(watched));
   }
   if (failure) std::rethrow_exception(failure);
-  return ledger.totals().seconds > 0 ? Exit::done : Exit::not_valid;
+  return ledger.credible_totals().seconds > 0 ? Exit::done : Exit::not_valid;
 }
 
 }  // namespace

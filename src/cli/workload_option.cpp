@@ -13,8 +13,9 @@ void WorkloadOption::add_to(Command& command) {
 
 void WorkloadOption::fill(run::RunPatch& patch) const {
   if (!file_) return;
-  if (patch.dataset_path || patch.trace_path || patch.probe)
-    throw InputError("--workload sets the requests, and so do --dataset-path, --trace and --probe. Leave out one.");
+  if (patch.dataset_path || patch.trace_path || patch.probe || patch.turns)
+    throw InputError(
+        "--workload sets the requests, and so do --dataset-path, --trace, --turns and --probe. Leave out one.");
   const watch::SeenWorkload seen = watch::read_workload(*file_);
   if (!patch.rates && !patch.concurrencies) patch.rates = formatted("{:.4g}", seen.rate);
   patch.input_len = patch.input_len.value_or(seen.input_len);

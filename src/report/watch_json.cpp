@@ -22,7 +22,7 @@ Json split_json(const watch::EnergySplit& split) {
 
 Json watch_json(const watch::Watched& watched, const watch::Prices& prices, const watch::EnergySplit& split) {
   const watch::Ledger& ledger = watched.ledger;
-  const watch::Figures figures = figures_of(ledger.totals(), prices);
+  const watch::Figures figures = figures_of(ledger.credible_totals(), prices);
   Json json;
   json["simulated"] = watched.simulated;
   json["started_unix_s"] = watched.started_unix_s;

@@ -49,7 +49,7 @@ std::string watch_line(const watch::Watched& watched, const watch::Prices& price
 std::string watch_text(const watch::Watched& watched, const watch::Prices& prices, const watch::EnergySplit& split) {
   using terminal::number;
   using terminal::wrapped;
-  const watch::Figures figures = figures_of(watched.ledger.totals(), prices);
+  const watch::Figures figures = figures_of(watched.ledger.credible_totals(), prices);
   std::vector<std::string> names;
   for (const watch::Source& source : watched.ledger.sources(watched.now_s)) names.push_back(source.name);
   std::string text = terminal::simulated_banner(watched.simulated) + wrapped("Watched:   ", joined(names, ", "));

@@ -14,9 +14,12 @@ namespace {
 /// A power reading is the mean of the second before it, so the checks need that much beyond a step.
 constexpr double lookahead_s = 1;
 constexpr double remembered_s = 40;
-constexpr std::ptrdiff_t fewest_remembered = 16;
+constexpr std::ptrdiff_t fewest_remembered = 48;
 /// A counter that is a few percent off shows only over this long.
 constexpr double slow_check_s = 20;
+/// A slow sensor's power is a glimpse of each period, and takes this many to be set against its counter.
+constexpr double glimpses_needed = 40;
+constexpr double slow_period_s = 2;
 constexpr double most_device_w = 3000;
 
 }  // namespace
@@ -56,9 +59,12 @@ analysis::DeviceEnergy DeviceTrack::energy_over(Span span) const {
 }
 
 std::optional<std::string> DeviceTrack::fault_over(Span span, const analysis::Duty& duty) const {
-  const analysis::DeviceEnergy energy = energy_over(span);
+  analysis::DeviceEnergy energy = energy_over(span);
+  if (update_period_s() > slow_period_s && span.seconds() < glimpses_needed * update_period_s())
+    energy.integrated_joules.reset();
   const std::vector<analysis::ReadingFault> faults = analysis::reading_faults(energy, span, duty);
-  if (analysis::spoil_energy(faults, energy, span)) return faults.front().what;
+  if (analysis::spoil_energy(faults, energy, span))
+    return std::ranges::max(faults, {}, &analysis::ReadingFault::doubtful_j).what;
   // The meter looks for a counter's leap in blocks that are longer than a step.
   const double power_w = energy.joules.rate(span.from_s, span.to_s);
   if (power_w <= (device().power_limit_w > 0 ? 2 * *device().power_limit_w : most_device_w)) return std::nullopt;
@@ -92,12 +98,15 @@ StepEnergy DeviceTrack::energy_in(Span step, const analysis::Duty& duty) {
   if (stuck_w_ && held_power_w(step) == stuck_w_)
     return {.impossible = true, .trouble = formatted("is stuck at {:.0f} W", *stuck_w_)};
   const bool was_stuck = std::exchange(stuck_w_, std::nullopt).has_value();
-  const double first_s = std::max(samples.front().time_s, step.to_s - 3 * update_period_s());
-  std::optional<std::string> fault = fault_over({std::min(step.from_s, first_s), step.to_s}, duty);
+  const double first_s = std::max(samples.front().time_s, step.from_s - 1.5 * update_period_s());
+  // The reading after the step has a part in its energy.
+  const double last_s = std::min(samples.back().time_s, step.to_s + 1.5 * update_period_s());
+  std::optional<std::string> fault = fault_over({std::min(step.from_s, first_s), std::max(step.to_s, last_s)}, duty);
   if (!fault) {
     // A fault that was plain at once is left behind, so that it does not cost the good time after it.
     trusted_from_s_ = was_stuck ? step.from_s : trusted_from_s.value_or(step.from_s);
-    const double from_s = std::max(*trusted_from_s_, step.to_s - std::max(slow_check_s, 6 * update_period_s()));
+    const double from_s =
+        std::max(*trusted_from_s_, step.to_s - std::max(slow_check_s, (glimpses_needed + 1) * update_period_s()));
     if (from_s < step.from_s) fault = fault_over({from_s, step.to_s}, duty);
   }
   if (!fault) return {energy.joules.gain(step.from_s, step.to_s)};

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/format.hpp"
+#include "base/json.hpp"
 #include "recording/gpu_choice.hpp"
 #include "sensors/dcgm_fields.hpp"
 #include "sensors/prometheus_api.hpp"
@@ -58,32 +60,48 @@ class StoredGpus final : public sensors::ExporterSensor {
   double zero_s_;
 };
 
+std::string labels_of(const HistorySpec& spec) {
+  std::vector<std::string> patterns;
+  patterns.reserve(spec.instances.size());
+  for (const std::string& instance : spec.instances) patterns.push_back("\\Q" + instance + "\\E");
+  return patterns.empty() ? spec.server_labels : "instance=~" + json_text(joined(patterns, "|"));
+}
+
 /// Returns how many samples there were.
 std::size_t read_servers(sensors::PrometheusApi& api, const HistorySpec& spec, Span part, double zero_s,
                          Ledger& ledger) {
   std::map<std::string, std::map<double, Scrape>> by_server;
+  std::map<std::string, std::set<std::string>> jobs;
+  const auto take = [&](const sensors::Series& series, double time_s, double value) {
+    const std::string server = printable(series.label("instance"));
+    jobs[server].insert(printable(series.label("job")));
+    Scrape& scrape = by_server[server][time_s];
+    scrape.time_s = time_s - zero_s;
+    scrape.values.push_back({series, value});
+  };
   const std::size_t samples =
-      api.read(watched_names(spec.with_lengths), spec.server_labels, part.seconds() + 1, zero_s + part.to_s,
-               [&](const sensors::Series& series, double time_s, double value) {
-                 Scrape& scrape =
-                     by_server[printable(formatted("{}/{}", series.label("job"), series.label("instance")))][time_s];
-                 scrape.time_s = time_s - zero_s;
-                 scrape.values.push_back({series, value});
-               });
+      api.read(watched_names(spec.with_lengths), labels_of(spec), part.seconds() + 1, zero_s + part.to_s, take);
   for (const auto& [server, scrapes] : by_server) {
+    if (jobs[server].size() > 1) {
+      throw InputError(formatted(
+          R"(the jobs {0} and {1} both scrape {2}, so its tokens would count twice. Choose one: --server-labels 'job="{0}",instance="{2}"'.)",
+          *jobs[server].begin(), *jobs[server].rbegin(), server));
+    }
     for (const auto& [time_s, scrape] : scrapes) ledger.take(server, scrape);
   }
   return samples;
 }
 
-/// Several servers are never summed silently: another model's tokens, or a second job's copy of the same, would
-/// lower the J/token.
+/// Several servers are never summed silently: another model's tokens would lower the J/token.
 void check_servers(const Watched& watched, const HistorySpec& spec, const std::string& prometheus) {
   std::vector<std::string> names;
-  for (const Source& source : watched.ledger.sources(0)) {
-    if (source.kind == "server") names.push_back(source.name);
+  for (const auto& [name, server] : watched.ledger.servers()) {
+    names.push_back(name);
+    if (watched.ledger.ended() && !server.was_heard())
+      throw RunError(
+          formatted("{} holds no counters of tokens from that time with the instance {}.", prometheus, name));
   }
-  if (names.size() > 1 && spec.server_labels.empty()) {
+  if (names.size() > 1 && labels_of(spec).empty()) {
     throw InputError(formatted(
         R"({} holds the metrics of several servers: {}. Choose those on the metered GPUs with --url, or with --server-labels 'job="vllm"'.)",
         prometheus, printable(joined(names, ", "))));
@@ -109,11 +127,13 @@ Watched watch_history(const HistorySpec& spec) {
   Watched watched{.ledger = Ledger(devices, step_s), .now_s = spec.since_s, .started_unix_s = zero_s};
   Ledger& ledger = watched.ledger;
   watched.simulated = std::ranges::any_of(ledger.devices(), is_simulated);
+  for (const std::string& instance : spec.instances) ledger.expect_server(instance, std::nullopt);
   ledger.begin_at(0);
   ledger.end_at(spec.since_s);
   double part_s = first_part_s;
-  for (double from_s = -margin_s; from_s < spec.since_s; from_s = gpus.part.to_s) {
-    gpus.part = {from_s, std::min(from_s + part_s, spec.since_s)};
+  gpus.part.to_s = -margin_s;
+  while (gpus.part.to_s < spec.since_s) {
+    gpus.part = {gpus.part.to_s, std::min(gpus.part.to_s + part_s, spec.since_s)};
     sensors::Poll poll;
     gpus.poll(SteadyClock(), poll);
     for (const DeviceSample& sample : poll.batch.samples) ledger.take(sample);

@@ -11,6 +11,7 @@ struct HistorySpec {
   std::string prometheus;  ///< as --sensor has it after "prometheus:"
   std::vector<std::string> gpus;
   std::string server_labels;
+  std::vector<std::string> instances;  ///< in their place: the HOST:PORT of each server, which must report throughout
   double since_s = 0;
   std::optional<double> interval_s;
   bool with_lengths = false;

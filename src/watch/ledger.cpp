@@ -9,6 +9,8 @@ namespace tokwatt::watch {
 namespace {
 
 constexpr double minute_s = 60;
+/// A pod and the one that replaces it may both report for this long.
+constexpr double longest_rollout_s = 900;
 /// For the power to fall back after a request, beyond the sensor's own period.
 constexpr double settling_s = 2;
 
@@ -25,8 +27,8 @@ Ledger::Ledger(const std::vector<Device>& devices, double step_s) : step_s_(step
   if (devices_.empty()) throw InputError("watch needs a power sensor. Leave out --sensor none.");
 }
 
-void Ledger::expect_server(const std::string& name) {
-  servers_.try_emplace(name, step_s_);
+void Ledger::expect_server(const std::string& name, std::optional<double> period_s) {
+  servers_.try_emplace(name, period_s);
   servers_needed_ = servers_.size();
 }
 
@@ -86,9 +88,13 @@ std::optional<std::string> Ledger::add_work(Span span, Totals& step) {
     step.busy_s = std::max(step.busy_s, served->busy_s);
     resting = resting && server.rested_in({span.from_s - reach_s, span.to_s + reach_s});
   }
-  servers_needed_ = std::max(servers_needed_, reporting);
+  more_servers_s_ = reporting > servers_needed_ ? more_servers_s_ + span.seconds() : 0;
+  if (more_servers_s_ > longest_rollout_s || servers_needed_ == 0) {
+    servers_grew_ = servers_grew_ || servers_needed_ > 0;
+    servers_needed_ = reporting;
+  }
   step.resting_s = resting ? span.seconds() : 0;
-  return reporting > 0 && reporting == servers_needed_ ? std::nullopt : std::optional(trouble);
+  return reporting > 0 && reporting >= servers_needed_ ? std::nullopt : std::optional(trouble);
 }
 
 std::optional<StepEnergy> Ledger::add_energy(Span span, Totals& step) {
@@ -117,6 +123,10 @@ void Ledger::count(const Totals& step) {
   if (minute_.seconds < minute_s) return;
   peak_requests_per_s_ = std::max(peak_requests_per_s_.value_or(0), minute_.work.requests / minute_.seconds);
   minute_ = {};
+}
+
+Totals Ledger::credible_totals() const {
+  return uncounted_.at(static_cast<std::size_t>(Cause::readings)).seconds > 4 * totals_.seconds ? Totals{} : totals_;
 }
 
 Totals Ledger::recent() const {

@@ -37,8 +37,9 @@ class Ledger {
   Ledger(const std::vector<Device>& devices, double step_s);
 
   /// Every server that is expected must report for a step to count.
-  void expect_server(const std::string& name);
-  /// One that was not expected may come and go, as a pod does: as many must report as ever did at once.
+  /// Its scrapes come every `period_s`, or at a period to be learnt from them.
+  void expect_server(const std::string& name, std::optional<double> period_s);
+  /// One that was not expected may come and go, as a pod does: as many must report as have done so together for long.
   void take(const std::string& server, const Scrape& scrape);
   void take(const DeviceSample& sample);
 
@@ -51,6 +52,11 @@ class Ledger {
   [[nodiscard]] bool ended() const { return settled_s_ >= end_s_; }
 
   [[nodiscard]] const Totals& totals() const { return totals_; }
+  /// The same, or nothing where a sensor was so seldom believable that what passed its checks did so by luck.
+  [[nodiscard]] Totals credible_totals() const;
+  [[nodiscard]] const std::map<std::string, ServerTrack>& servers() const { return servers_; }
+  /// Whether more servers came to report than when the count began.
+  [[nodiscard]] bool servers_grew() const { return servers_grew_; }
   /// Of about the last minute.
   [[nodiscard]] Totals recent() const;
   [[nodiscard]] const std::array<Uncounted, cause_names.size()>& uncounted() const { return uncounted_; }
@@ -92,6 +98,8 @@ class Ledger {
   std::vector<Metered> devices_;
   std::map<std::string, ServerTrack> servers_;
   std::size_t servers_needed_ = 0;
+  double more_servers_s_ = 0;  ///< for how long more than that have reported
+  bool servers_grew_ = false;
   std::deque<Step> recent_;
   Totals totals_;
   std::array<Uncounted, cause_names.size()> uncounted_;

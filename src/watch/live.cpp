@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <list>
+#include <utility>
 
 #include "base/format.hpp"
 
@@ -93,7 +94,8 @@ Watched watch_live(const LiveSpec& spec, const Onlooker& onlooker) {
   watched.simulated = std::ranges::any_of(ledger.devices(), is_simulated);
   std::list<Scraper> scrapers;
   for (const ServerAddress& server : spec.servers)
-    ledger.expect_server(scrapers.emplace_back(server, clock, spec.interval_s, spec.with_lengths).name());
+    ledger.expect_server(scrapers.emplace_back(server, clock, spec.interval_s, spec.with_lengths).name(),
+                         spec.interval_s);
 
   const auto gather = [&] {
     watched.now_s = clock.now_s();
@@ -112,15 +114,18 @@ Watched watch_live(const LiveSpec& spec, const Onlooker& onlooker) {
   watched.started_unix_s = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
   double end_s = start_s + spec.duration_s.value_or(HUGE_VAL);
   ledger.begin_at(start_s);
+  bool ending = false;
   // The readings that close the last step come a little after it.
   while (!ledger.ended() && clock.now_s() < end_s + longest_ending_s && onlooker.interrupts() < 2) {
     onlooker.show(watched);
     clock.sleep_until(clock.now_s() + tick_s);
     gather();
     if (onlooker.interrupts() > 0) end_s = std::min(end_s, watched.now_s);
+    if (watched.now_s >= end_s && !std::exchange(ending, true)) std::ranges::for_each(scrapers, &Scraper::scrape_now);
     ledger.end_at(end_s);
     ledger.settle(watched.now_s);
   }
+  gather();
   ledger.end_at(std::min(end_s, clock.now_s()));
   ledger.settle(HUGE_VAL);
   return watched;

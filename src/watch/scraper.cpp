@@ -68,12 +68,18 @@ class Scraper::Page final : public sensors::Sensor {
 };
 
 Scraper::Scraper(const ServerAddress& address, const SteadyClock& clock, double period_s, bool with_lengths)
-    : name_(address.url.shown()), inbox_(std::make_shared<Inbox>()) {
+    : name_(address.url.shown()),
+      inbox_(std::make_shared<Inbox>()),
+      extra_page_(std::make_unique<Page>(address, clock, with_lengths, inbox_)) {
+  scrape_now();
   auto page = std::make_unique<Page>(address, clock, with_lengths, inbox_);
-  sensors::Poll unused;
-  page->poll(clock, unused);
   page->cadence.poll_s = period_s;
   sampler_.emplace(std::move(page), clock);
+}
+
+void Scraper::scrape_now() {
+  sensors::Poll unused;
+  extra_page_->poll(SteadyClock(), unused);
 }
 
 std::vector<Scrape> Scraper::take() {

@@ -22,6 +22,8 @@ class Scraper {
   /// The first scrape is made before this returns.
   Scraper(const ServerAddress& address, const SteadyClock& clock, double period_s, bool with_lengths);
 
+  /// One more at once, beside those that come each period.
+  void scrape_now();
   /// Every scrape since the last call.
   std::vector<Scrape> take();
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -34,6 +36,7 @@ class Scraper {
 
   std::string name_;
   std::shared_ptr<Inbox> inbox_;
+  std::unique_ptr<sensors::Sensor> extra_page_;
   std::optional<sensors::Sampler> sampler_;
 };
 

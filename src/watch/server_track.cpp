@@ -29,6 +29,11 @@ bool is_gauge(const Exposed& exposed) {
   return std::ranges::count(gauges, exposed.series.name) > 0;
 }
 
+/// vLLM counts tokens as it makes them. Another engine may say nothing until an answer ends.
+double longest_silence_s(const std::vector<Exposed>& values) {
+  return values.front().series.name.starts_with("vllm:") ? 20 : 600;
+}
+
 std::string key_of(const sensors::Series& series) {
   std::string key = series.name;
   for (const auto& [label, value] : series.labels) key.append(1, '\0').append(label).append(1, '\0').append(value);
@@ -91,7 +96,9 @@ void ServerTrack::take(const Scrape& scrape, LengthCounts& lengths) {
     return;
   }
   const std::vector<ServerMetric> metrics = sensors::server_metrics(scrape.values, 0);
-  Reading reading{scrape.time_s};
+  CounterReading reading{.time_s = scrape.time_s,
+                         .input_tokens = *common_value(metrics, "prompt_tokens_total"),
+                         .output_tokens = *common_value(metrics, "generation_tokens_total")};
   if (const std::optional<double> running = common_value(metrics, "requests_running")) reading.running = *running > 0;
   std::vector<Exposed> increases;
   for (const Exposed& exposed : scrape.values) {
@@ -100,9 +107,14 @@ void ServerTrack::take(const Scrape& scrape, LengthCounts& lengths) {
     if (is_new && last_ && last_->counters.contains(entry->first))
       increases.push_back({exposed.series, exposed.value - last_->counters.at(entry->first)});
   }
-  if (std::optional<std::string> cause = break_before(reading, *common_value(metrics, "generation_tokens_total"))) {
-    trouble_ = std::move(*cause);
-  } else {
+  std::optional<std::string> fault = checks_.fault_before(reading);
+  if (reading.running == true && checks_.still_s() > longest_silence_s(scrape.values))
+    overdue_s_ = std::max(overdue_s_, checks_.still_s());
+  if (last_ && reading.time_s - last_->time_s > tolerated_gap_s())
+    fault = formatted("was not read for {:.0f} s", reading.time_s - last_->time_s);
+  if (last_ && fault) {
+    trouble_ = std::move(*fault);
+  } else if (last_) {
     const Work work = work_in(increases);
     const bool worked = work.input_tokens + work.output_tokens > 0;
     // Each scrape samples whether a request is running, and over many the share is right.
@@ -111,24 +123,6 @@ void ServerTrack::take(const Scrape& scrape, LengthCounts& lengths) {
     add_lengths(lengths, increases);
   }
   last_ = std::move(reading);
-}
-
-std::optional<std::string> ServerTrack::break_before(const Reading& reading, double output_tokens) {
-  // A count that fell and comes back to where it was is a bad reading, or another replica's behind one address.
-  const bool came_back = fell_from_tokens_ && output_tokens >= *fell_from_tokens_;
-  if (came_back) fell_from_tokens_.reset();
-  if (last_output_tokens_ > output_tokens) fell_from_tokens_ = last_output_tokens_;
-  last_output_tokens_ = output_tokens;
-  if (!last_) return trouble_;
-  if (reading.time_s - last_->time_s > tolerated_gap_s())
-    return formatted("was not read for {:.0f} s", reading.time_s - last_->time_s);
-  const auto name_of = &std::pair<const std::string, double>::first;
-  if (!std::ranges::equal(reading.counters, last_->counters, {}, name_of, name_of))
-    return "changed its set of counters";
-  const auto has_fallen = [&](const auto& counter) { return counter.second < last_->counters.at(counter.first); };
-  if (came_back || std::ranges::any_of(reading.counters, has_fallen))
-    return "had counters that went back, as at a restart or where several replicas share one address";
-  return std::nullopt;
 }
 
 double ServerTrack::tolerated_gap_s() const {

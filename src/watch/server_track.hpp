@@ -7,6 +7,7 @@
 
 #include "recording/types.hpp"
 #include "sensors/exposition.hpp"
+#include "watch/counter_checks.hpp"
 #include "watch/totals.hpp"
 
 namespace tokwatt::watch {
@@ -51,16 +52,13 @@ class ServerTrack {
   void forget_before(double time_s);
 
   [[nodiscard]] bool up(double now_s) const { return last_ && now_s - last_->time_s <= tolerated_gap_s(); }
+  [[nodiscard]] bool was_heard() const { return heard_s_.has_value(); }
+  /// The longest that requests ran with no token counted, if that was longer than this engine's answers explain.
+  [[nodiscard]] double overdue_s() const { return overdue_s_; }
   /// Why the count last broke.
   [[nodiscard]] const std::string& trouble() const { return trouble_; }
 
  private:
-  struct Reading {
-    double time_s = 0;
-    std::map<std::string, double> counters;  ///< by name and labels
-    std::optional<bool> running;
-  };
-
   struct Stretch {
     Span span;
     Work work;
@@ -68,17 +66,15 @@ class ServerTrack {
   };
 
   [[nodiscard]] double tolerated_gap_s() const;
-  /// Why the step from the last reading to this one is no count of work, if it is not.
-  std::optional<std::string> break_before(const Reading& reading, double output_tokens);
 
   std::optional<double> fixed_period_s_;
   std::deque<double> gaps_s_;
-  std::optional<Reading> last_;
+  std::optional<CounterReading> last_;
   std::optional<double> heard_s_;  ///< the last scrape, failed or not
-  std::optional<double> last_output_tokens_;
-  std::optional<double> fell_from_tokens_;
+  CounterChecks checks_;
+  double overdue_s_ = 0;
   std::deque<Stretch> stretches_;
-  std::string trouble_ = "has not been read yet";
+  std::string trouble_ = "gave no reading for that time";
 };
 
 }  // namespace tokwatt::watch

@@ -93,6 +93,12 @@ def test_it_sums_every_kind_of_engine_and_sends_no_request(tokwatt, sensor):
     assert not result["simulated"]
 
 
+def test_the_last_part_of_a_long_interval_counts(tokwatt, sensor):
+    with Engine() as engine:
+        result = tokwatt.json("watch", "--url", engine.url, "--sensor", sensor, "--duration", 3, "--interval", 60)
+    assert result["coverage"] == 1
+
+
 def test_a_restart_costs_time_and_leaves_the_ratio(tokwatt, sensor):
     with Engine() as engine, watching(tokwatt, "--url", engine.url, "--sensor", sensor) as (address, summary):
         up = f'tokwatt_source_up{{kind="server",source="{engine.url}"}}'
@@ -200,6 +206,9 @@ def write_history(folder, hours):
             ("vllm", 1, range(down.start)),
             ("vllm", 2, range(down.stop, count)),
             ("other", 3, range(count)),
+            ("copy", 3, range(count - 100, count)),
+            ("rolled", 4, range(1006)),
+            ("rolled", 5, range(1000, count)),
         ]:
             labels = f'job="{job}",instance="pod{pod}:8000"'
             rows += [f"vllm:{name}{{{labels}}} {rate * 15 * (at - span.start)} {times_s[at] + 4}" for at in span]
@@ -215,13 +224,18 @@ def test_history_gives_the_same_summary_in_queries_that_prometheus_allows(tokwat
         result = tokwatt.json(*past, "--server-labels", 'job="vllm"')
         one_pod = tokwatt.json(*past, "--url", "http://pod2:8000")
         unchosen = tokwatt.run(*past, status=2).stderr
+        twice = tokwatt.run(*past, "--url", "http://pod3:8000", status=2).stderr
+        misspelt = tokwatt.run(*past, "--url", "http://pod2:8000", "--url", "http://pud:1", status=1).stderr
+        rolled = tokwatt.json(*past, "--server-labels", 'job="rolled"')
         absent = tokwatt.run(*past, "--server-labels", 'job="none"', status=1).stderr
     assert result["seconds"] == pytest.approx(2 * 86400)
     assert result["j_per_token"] == pytest.approx(0.6, rel=1e-6)
     assert result["uncounted_s"]["sensor"] == pytest.approx(1200, abs=60)
     assert result["uncounted_s"]["server"] == pytest.approx(600, abs=120)
     assert one_pod["counted_s"] == pytest.approx(260 * 15, abs=60)
-    assert "several servers" in unchosen and "other/pod3:8000" in unchosen
+    assert "several servers" in unchosen and "pod3:8000" in unchosen
+    assert "count twice" in twice and "pud:1" in misspelt
+    assert rolled["counted_s"] == pytest.approx(2 * 86400 - 1200, abs=120)
     assert "no engine's counters" in absent
 
 
@@ -230,6 +244,7 @@ def test_history_gives_the_same_summary_in_queries_that_prometheus_allows(tokwat
     [
         ([], 2, "--url"),
         (["--url", "{url}", "--url", "{url}/v1"], 2, "twice"),
+        (["--url", "127.0.0.1:8000", "--url", "localhost:8000"], 2, "twice"),
         (["--url", "{url}", "--listen", "nowhere:1"], 2, "--listen"),
         (["--url", "{url}", "--listen", "{address}"], 1, "cannot listen"),
         (["--url", "{url}", "--duration", "1y"], 2, "--duration"),

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "base/format.hpp"
 #include "load/scripted_transport.hpp"
 
 namespace tokwatt::load {
@@ -18,8 +19,8 @@ Request embedded(const std::string& body, int status = 200) {
 TEST(Embeddings, AListOfVectorsIsASuccessWithNoToken) {
   for (const char* vector : {"[0.5,-1e-3]", "[\n -0.5,\n 2\n]", R"("AAAA")", "[[1,2],[3,4]]"}) {
     const std::string item = std::string(R"({"embedding":)") + vector + "}";
-    const Request request = embedded(R"({"model":"a[1","data":[)" + item + "," + item +
-                                     R"(],"usage":{"prompt_tokens":17,"total_tokens":17}})");
+    const Request request = embedded(
+        formatted(R"({{"model":"a[1","data":[{0},{0}],"usage":{{"prompt_tokens":17,"total_tokens":17}}}})", item));
     EXPECT_EQ(request.outcome, Outcome::ok) << vector << request.error;
     EXPECT_EQ(request.input_tokens, 17);
     EXPECT_EQ(request.output_tokens, 0);

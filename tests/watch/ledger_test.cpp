@@ -53,6 +53,13 @@ TEST(Ledger, TakesNoSwingOfTheLoadForAFault) {
   EXPECT_EQ(watch.end_at(1200).coverage(), 1);
 }
 
+TEST(Ledger, ASlowSensorsGlimpsesOfABurstyLoadAreNoFault) {
+  VirtualWatch watch;
+  watch.on_sample = [tick = 0](const Sample&) mutable { return tick++ % 20 == 0; };
+  offer_changing_traffic(watch, 1200, 5);
+  EXPECT_EQ(uncounted_s(watch.end_at(1200), Cause::readings), 0);
+}
+
 TEST(Ledger, LeavesOutTheEnergyOfAServersRestart) {
   VirtualWatch watch;
   watch.on_scrape = [](Scrape& scrape) {
@@ -76,6 +83,53 @@ TEST(Ledger, ADipOfACounterAddsNoTokens) {
     for (sensors::Exposed& exposed : scrape.values) exposed.value *= Span{200, 203}.holds(scrape.time_s) ? 0.01 : 1;
   };
   EXPECT_EQ(uncounted_s(checked(watch), Cause::server), 2);
+}
+
+TEST(Ledger, NoOtherReplicasCountPassesForWork) {
+  VirtualWatch moved;
+  moved.on_scrape = [](Scrape& scrape) {
+    for (sensors::Exposed& exposed : scrape.values) exposed.value += scrape.time_s > 200 ? 500'000 : 0;
+  };
+  EXPECT_EQ(uncounted_s(checked(moved), Cause::server), 1);
+
+  VirtualWatch balanced;
+  balanced.on_scrape = [random = stats::Random(1)](Scrape& scrape) mutable {
+    const double ahead = scrape.time_s > 100 ? 1e5 * static_cast<double>(random.below(3)) : 0;
+    for (sensors::Exposed& exposed : scrape.values) exposed.value += ahead;
+  };
+  EXPECT_NEAR(checked(balanced).totals().seconds, 100, 10);
+}
+
+TEST(Ledger, OneEnginesSeriesDoesNotStandForTwo) {
+  VirtualWatch watch;
+  watch.on_scrape = [](Scrape& scrape) {
+    for (sensors::Exposed& exposed : scrape.values) exposed.value /= 2;
+    for (sensors::Exposed other : trouble.holds(scrape.time_s) ? std::vector<sensors::Exposed>() : scrape.values) {
+      other.series.labels.emplace_back("engine", "1");
+      scrape.values.push_back(other);
+    }
+  };
+  EXPECT_NEAR(uncounted_s(checked(watch), Cause::server), trouble.seconds(), 3);
+}
+
+TEST(Ledger, CountersThatStandStillUnderLoadAreSaidAndCatchUp) {
+  VirtualWatch watch;
+  watch.on_scrape = [held = Scrape{}](Scrape& scrape) mutable {
+    if (!trouble.holds(scrape.time_s)) held = scrape;
+    scrape.values = held.values;
+  };
+  EXPECT_EQ(checked(watch).coverage(), 1);
+  EXPECT_EQ(warnings_of(watch.watched).at(0).code, "counters_stood_still");
+}
+
+TEST(Ledger, ACounterAtHalfThePowerLeavesNothingToBelieve) {
+  VirtualWatch watch;
+  watch.on_sample = [](Sample& sample) {
+    sample.energy_j = *sample.energy_j / 2;
+    return true;
+  };
+  watch.offer(5, steady);
+  EXPECT_EQ(watch.end_at(60).credible_totals().seconds, 0);
 }
 
 TEST(Ledger, LeavesOutTheTokensOfASensorsOutage) {
@@ -144,7 +198,7 @@ TEST(Ledger, ASlowExporterIsCountedUntilItGoesStale) {
 
 TEST(Ledger, NothingCountsWhileOneOfSeveralServersIsDown) {
   VirtualWatch watch;
-  watch.watched.ledger.expect_server("other \"one\"");
+  watch.watched.ledger.expect_server("other \"one\"", 1);
   watch.on_scrape = [&](const Scrape& scrape) {
     if (scrape.time_s >= 100) watch.watched.ledger.take("other \"one\"", scrape);
   };

@@ -21,7 +21,7 @@ class VirtualWatch {
         watched{.ledger = Ledger(std::vector(gpus, world.devices().front()), 1)},
         seed_(seed),
         gpus_(gpus) {
-    watched.ledger.expect_server("server");
+    watched.ledger.expect_server("server", 1);
     run_until(0);
     watched.ledger.begin_at(0);
   }

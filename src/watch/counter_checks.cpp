@@ -1,0 +1,73 @@
+#include "watch/counter_checks.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace tokwatt::watch {
+namespace {
+
+constexpr double repeated_fall_s = 60;
+constexpr double series_forgotten_s = 600;
+constexpr double leap_ratio = 50;
+// Output tokens a second that need no earlier traffic to vouch for them.
+constexpr double usual_per_s = 100;
+constexpr double first_per_s = 2000;
+
+}  // namespace
+
+std::optional<std::string> CounterChecks::fault_before(const CounterReading& reading) {
+  const bool restarted = went_back(reading);
+  const bool is_partial = lacks_a_series(reading, restarted);
+  const auto name_of = &std::pair<const std::string, double>::first;
+  std::optional<std::string> fault;
+  if (restarted || reading.time_s < doubted_until_s_) {
+    fault = "had counters that went back, as at a restart or where several replicas share one address";
+  } else if (is_partial || !last_ || !std::ranges::equal(reading.counters, last_->counters, {}, name_of, name_of)) {
+    fault = "changed its set of counters";
+  } else if (leapt(reading)) {
+    fault = "had a counter that leapt, as when its address moves to another replica";
+  }
+  const bool moved =
+      !last_ || reading.output_tokens != last_->output_tokens || reading.input_tokens != last_->input_tokens;
+  if (moved || reading.running == false) moved_s_ = reading.time_s;
+  last_ = reading;
+  return fault;
+}
+
+bool CounterChecks::went_back(const CounterReading& reading) {
+  if (!last_) return false;
+  // A count that fell and comes back to where it was is a bad reading, or another replica's behind one address.
+  const bool came_back = fell_from_tokens_ && reading.output_tokens >= *fell_from_tokens_;
+  if (came_back) fell_from_tokens_.reset();
+  const bool fell = std::ranges::any_of(reading.counters, [&](const auto& counter) {
+    const auto before = last_->counters.find(counter.first);
+    return before != last_->counters.end() && counter.second < before->second;
+  });
+  if (!fell) return came_back;
+  if (reading.output_tokens < last_->output_tokens) fell_from_tokens_ = last_->output_tokens;
+  // No server restarts this often, so the steps up between the falls are no work either.
+  if (reading.time_s < std::exchange(fell_s_, reading.time_s) + repeated_fall_s)
+    doubted_until_s_ = reading.time_s + repeated_fall_s;
+  return true;
+}
+
+/// One engine's series must not stand for all. After a restart, series come back only as they are used.
+bool CounterChecks::lacks_a_series(const CounterReading& reading, bool restarted) {
+  std::erase_if(seen_s_,
+                [&](const auto& series) { return restarted || series.second < reading.time_s - series_forgotten_s; });
+  for (const auto& [name, value] : reading.counters) seen_s_[name] = reading.time_s;
+  return seen_s_.size() > reading.counters.size();
+}
+
+/// An engine may count an answer only when it ends, so the tokens are spread over the time that nothing was counted.
+/// A true rise of the traffic costs one step, since the next is as high.
+bool CounterChecks::leapt(const CounterReading& reading) {
+  const double per_s = (reading.output_tokens - last_->output_tokens) / std::max(1.0, reading.time_s - moved_s_);
+  const double known_per_s =
+      std::max({highest_per_s_.value_or(first_per_s), std::exchange(last_per_s_, per_s), usual_per_s});
+  if (per_s > leap_ratio * known_per_s) return true;
+  if (per_s > 0) highest_per_s_ = std::max(highest_per_s_.value_or(0), per_s);
+  return false;
+}
+
+}  // namespace tokwatt::watch

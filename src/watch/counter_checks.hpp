@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cmath>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace tokwatt::watch {
+
+/// A server's counters at one moment.
+struct CounterReading {
+  double time_s = 0;
+  std::map<std::string, double> counters;  ///< by name and labels
+  double input_tokens = 0;                 ///< these two are sums of them
+  double output_tokens = 0;
+  std::optional<bool> running;
+};
+
+/// Tells a step of the counters that is work from one that is a restart, a bad reading or another server's.
+class CounterChecks {
+ public:
+  /// Why the step up to this reading is no count of work, if it is not. Each reading must be given, in order.
+  std::optional<std::string> fault_before(const CounterReading& reading);
+  /// For how long requests have been running with no token counted.
+  [[nodiscard]] double still_s() const { return last_ ? last_->time_s - moved_s_ : 0; }
+
+ private:
+  bool went_back(const CounterReading& reading);
+  bool lacks_a_series(const CounterReading& reading, bool restarted);
+  bool leapt(const CounterReading& reading);
+
+  std::optional<CounterReading> last_;
+  std::map<std::string, double> seen_s_;  ///< when each series was last there
+  std::optional<double> fell_from_tokens_;
+  double fell_s_ = -HUGE_VAL;
+  double doubted_until_s_ = -HUGE_VAL;
+  double moved_s_ = 0;
+  std::optional<double> highest_per_s_;
+  double last_per_s_ = 0;
+};
+
+}  // namespace tokwatt::watch
