@@ -98,11 +98,11 @@ def test_diff_compares_joules_per_turn_and_names_other_turns(tokwatt):
     for name, turns in [("a", 4), ("b", 8)]:
         tokwatt.run(*DEMO[:2], "--turns", turns, *DEMO[4:], "--rate", 0.5, "--out", name)
     compare = ["diff", "--a", "a", "--b", "b", "--metrics", "j_per_turn,j_per_conversation"]
-    result = tokwatt.json(*compare)
+    result = tokwatt.json(*compare, status=4)
     turn, conversation = result["comparisons"]
     assert (conversation["a"], conversation["b"]) == pytest.approx((4 * turn["a"], 8 * turn["b"]))
     assert any("turns (4 and 8)" in warning["message"] for warning in result["warnings"])
-    assert "0.5 conv/s" in tokwatt.run(*compare).stdout
+    assert "0.5 conv/s" in tokwatt.run(*compare, status=4).stdout
 
 
 def test_a_level_of_single_requests_has_no_conversations(tokwatt):

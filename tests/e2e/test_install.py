@@ -82,7 +82,7 @@ def test_an_installed_header_includes_only_installed_ones(prefix):
         ("study w", ["window"]),
         ("measure --rate 2 --sen", ["--sensor"]),
         ("study window runs/a --js", ["--json"]),
-        ("doctor --api ''", ["completions", "chat"]),
+        ("doctor --api ''", ["completions", "chat", "embeddings"]),
         ("measure --out ''", []),
         ("analyze ''", []),
     ],
