@@ -3,15 +3,14 @@
 import csv
 import json
 import logging
-import statistics
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from aiconfigurator.cli.api import cli_estimate
+from held_out import summary
 
 Row = dict[str, str]
 Errors = dict[tuple[int, str], float]  # modelled / measured - 1, by row and quantity
@@ -58,7 +57,9 @@ def tokwatt_errors(rows: list[Row], calibration: Any, field: str) -> Errors:
     errors: Errors = {}
     for quantity in QUANTITIES:
         measured = [index for index, row in enumerate(rows) if row[quantity]]
-        points = [point for point in calibration["points"] if point["quantity"] == quantity]
+        points = [
+            each for each in calibration["points"] if each["quantity"] == quantity and each["source"] != "tokwatt"
+        ]
         errors |= {(index, quantity): point[field] for index, point in zip(measured, points, strict=True)}
     return errors
 
@@ -102,11 +103,6 @@ def aiconfigurator_errors(rows: list[Row]) -> Errors:
     for reason, count in declined.most_common():
         print(f"AIConfigurator gave no estimate for {count} rows: {reason}")
     return errors
-
-
-def summary(errors: Iterable[float]) -> str:
-    sizes = [100 * abs(error) for error in errors]
-    return f"{statistics.median(sizes):.1f} / {statistics.quantiles(sizes, n=10, method='inclusive')[-1]:.0f}"
 
 
 def main(tokwatt: str) -> None:

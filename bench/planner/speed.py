@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 LENGTHS = ("4000", "500")
-REPEATS = 41
+REPEATS = 11
 
 
 def seconds(command: list[str], folder: str) -> float:
@@ -22,9 +22,12 @@ def main(tokwatt: str) -> None:
     binary = str(Path(tokwatt).resolve())
     load = ["--input-len", LENGTHS[0], "--output-len", LENGTHS[1], "--json"]
     dense = ["--model", "qwen3-32b-fp8", *load]
+    talk = ["--turns", "5", "--think-time", "20"]
     ours = {
         "plan": ["plan", *dense, "--gpu", "h200-sxm", "--tp", "2", "--concurrency", "64"],
         "plan at a rate": ["plan", *dense, "--gpu", "h200-sxm", "--tp", "2", "--rate", "3"],
+        "plan, conversations": ["plan", *dense, "--gpu", "h200-sxm", "--tp", "2", "--rate", "0.1", *talk],
+        "recommend": ["recommend", *dense, "--rate", "3", "--goodput", "ttft:1000", "tpot:50"],
         "compare": ["compare", *dense],
         "compare, MoE": ["compare", "--model", "qwen3-235b-a22b", *load],
         "compare at a rate": ["compare", *dense, "--rate", "3"],
@@ -40,7 +43,7 @@ def main(tokwatt: str) -> None:
         for name, arguments in ours.items():
             median_s = statistics.median(seconds([binary, *arguments], folder) for _ in range(REPEATS))
             rows = json.loads(subprocess.run([binary, *arguments], check=True, capture_output=True).stdout).get("rows")
-            detail = f"   {len(rows)} rows, {search_s / median_s:.0f} times faster" if rows else ""
+            detail = f"   {search_s / median_s:.0f} times faster" + (f", {len(rows)} rows" if rows else "")
             print(f"{name:<28}{1e3 * median_s:9.1f} ms{detail}")
 
 

@@ -37,8 +37,8 @@ def row_of(run: Any, level: Any) -> dict[str, Any]:
         "rate": level["rate"],
         "concurrency": level["concurrency"],
         "input_len": round(level["input_tokens_per_request"]),
-        "output_len": round(level["output_tokens_per_request"]),
-        "output_lengths": answer_lengths(level, load),
+        "output_len": answer_lengths(level, load),
+        "requests_per_client": "1e9",  # the windows open after the opening burst
         "temperature": load["extra_body"].get("temperature"),
         "top_p": load["extra_body"].get("top_p"),
         "warmup": level["warmup"]["outcome"],
@@ -58,11 +58,19 @@ def row_of(run: Any, level: Any) -> dict[str, Any]:
     return {name: f"{value:.5g}" if isinstance(value, float) else value for name, value in row.items()}
 
 
+def use_of(row: dict[str, Any]) -> str:
+    """The shipped constants are fitted to closed loops of the dense model that do not move in waves."""
+    out_of_step = row["concurrency"] == 1 or ":" in row["output_len"]
+    return "fit" if row["model"] == "qwen2.5-7b" and out_of_step else "test"
+
+
 def main(kind: str, folders: list[str]) -> None:
     rows: list[dict[str, Any]] = []
     for folder in folders:
         result = json.loads(subprocess.run([TOKWATT, "analyze", folder, "--json"], capture_output=True).stdout)
         rows += [row_of(result["run"], level) for level in result["levels"] if kind_of(level) == kind]
+    if kind == "served":
+        rows = [{"use": use_of(row)} | row for row in rows]
     table = csv.DictWriter(sys.stdout, list(rows[0]), lineterminator="\n")
     table.writeheader()
     table.writerows(rows)

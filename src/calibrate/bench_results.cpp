@@ -54,6 +54,15 @@ planner::MeanLoad workload_of(const Json& result) {
       1e3;
   if (rate && (!cap || *rate * seconds_each < 0.9 * *cap)) {
     workload.rate = rate;
+    if (result.contains("burstiness") && positive(result, "burstiness") != 1.0) {
+      const std::optional<double> shape = positive(result, "burstiness");
+      workload =
+          planner::workload_of(planner::Question{.rate = rate,
+                                                 .input_len = static_cast<int>(std::lround(workload.input_len)),
+                                                 .output_len = static_cast<int>(std::lround(workload.output_len)),
+                                                 .burstiness = shape ? formatted("{}", *shape) : "inf"});
+    }
+    workload.cap = cap;
   } else {
     workload.concurrency = std::max(std::min(cap.value_or(completed), completed), 1.0);
     // Requests sent all at once are not replaced as they end, so fewer are open on average: Little's law says how many.
@@ -71,8 +80,6 @@ std::optional<std::string> why_unusable(const Json& result, const planner::MeanL
   const double completed = required(result, "completed");
   if (completed < 0.99 * positive(result, "num_prompts").value_or(completed))
     return "more than 1 % of its requests failed";
-  if (workload.rate && result.contains("burstiness") && positive(result, "burstiness") != 1.0)
-    return "its arrivals were not Poisson";
   if (positive(result, "spec_decode_num_drafts") && flags.mtp.value_or(0) == 0)
     return "the server drafted tokens; if that was MTP, pass --mtp";
   // The run lasts one request longer than its arrivals do; much more than that, and a queue was growing.

@@ -17,8 +17,10 @@ planner::Question request_in(Table& table) {
     auto column = table.find({flag.key});
     if (!column && !flag.alias.empty()) column = table.find({flag.alias});
     std::string text(table.text(column));
-    if (text.empty() || flag.topic == planner::Topic::constants) return;
-    if constexpr (std::is_same_v<Field, std::optional<int>> || std::is_same_v<Field, std::optional<double>>) {
+    if (text.empty() || flag.topic == planner::Topic::constants || flag.key == "trace") return;
+    constexpr bool numeric =
+        std::is_base_of_v<std::optional<int>, Field> || std::is_same_v<Field, std::optional<double>>;
+    if (numeric && text.find(':') == std::string::npos) {
       const std::optional<double> number = table.number(column);
       if (!number) return;
       text = formatted("{}", *number);
@@ -29,7 +31,8 @@ planner::Question request_in(Table& table) {
       table.fail(error.what());
     }
   });
-  if (!request.rate && !request.concurrency) table.fail("the row needs a rate or a concurrency.");
+  if (!request.rate && !request.concurrency && !request.max_concurrency)
+    table.fail("the row needs a rate or a concurrency.");
   return request;
 }
 

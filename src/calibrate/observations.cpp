@@ -10,8 +10,8 @@
 #include "analysis/run.hpp"
 #include "base/format.hpp"
 #include "calibrate/bench_results.hpp"
+#include "calibrate/level_workload.hpp"
 #include "calibrate/measured_table.hpp"
-#include "calibrate/served_deployment.hpp"
 #include "planner/fit/own_observation.hpp"
 #include "recording/segments.hpp"
 
@@ -23,9 +23,9 @@ using planner::Observation;
 using planner::Quantity;
 
 /// Why the level's speed is not that of its load, as the planner understands the load.
-std::optional<std::string> why_unusable(const LevelResult& level) {
+std::optional<std::string> why_unusable(const LevelResult& level, const ServedDeployment& served) {
   const auto fault = analysis::failure_that(analysis::Spoils::speed_and_power, level);
-  return fault ? fault : why_not_modelled(level);
+  return fault ? fault : why_not_modelled(level, served);
 }
 
 /// Sums over the requests that were served from end to end under the level's load: those in the drain had it easier.
@@ -61,7 +61,7 @@ void add_speeds(Observation& row, const LevelResult& level, const UnderLoad& sum
   const planner::MeanLoad& workload = row.workload;
   const double ttft_s = sums.to_first_s / sums.requests;
   const double tpot_s = sums.tokens > sums.requests ? sums.after_first_s / (sums.tokens - sums.requests) : 0;
-  add_latencies(row, ttft_s * 1e3, tpot_s * 1e3, sums.most_tokens > 1.2 * sums.fewest_tokens);
+  add_latencies(row, ttft_s * 1e3, tpot_s * 1e3, workload.turns > 1 || sums.most_tokens > 1.2 * sums.fewest_tokens);
   if (!workload.rate && level.service.latency.itl) add_median_gap(row, level.service.latency.itl->p50.value);
 }
 
@@ -81,10 +81,14 @@ void observe_run(Observed& observed, const std::string& source, const planner::Q
       observed.warnings.push_back(
           {code, formatted("{}, {}: {}.", printable(source), analysis::level_name(level.level), what)});
     };
-    const std::optional<planner::MeanLoad> workload = workload_of_level(level, served.request);
+    const std::optional<planner::MeanLoad> workload = workload_of_level(level, served);
     const UnderLoad sums = workload ? under_load(recording->read(level.level), level) : UnderLoad{};
-    if (const auto reason = why_unusable(level); reason || sums.requests == 0) {
+    if (const auto reason = why_unusable(level, served); reason || sums.requests == 0) {
       warn("level_left_out", "left out, because " + reason.value_or("no request began and ended inside its windows"));
+      continue;
+    }
+    if (const auto reason = cache_mismatch(level, planner::serve(deployment, served.constants.values, *workload))) {
+      warn("level_left_out", "left out, because " + *reason);
       continue;
     }
     if (input_len_assumed(level, served.request)) {
@@ -95,7 +99,8 @@ void observe_run(Observed& observed, const std::string& source, const planner::Q
     const std::string name = (server.empty() ? "" : printable(server, 40) + ", ") + planner::load_name(*workload);
     Observation row = planner::observation_of(name, source, deployment, *workload);
     // Power and latency answer to the requests that came, which in a short window are not quite those offered.
-    if (workload->rate) row.workload.rate = level.service.output_tokens_per_s->value / workload->output_len;
+    if (workload->rate)
+      row.workload.rate = level.service.output_tokens_per_s->value / workload->output_len / workload->turns;
     add_speeds(row, level, sums);
     if (level.energy && analysis::is_projected(level.level)) {
       warn("power_left_out",

@@ -4,7 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/values.hpp"
-#include "calibrate/served_deployment.hpp"
+#include "calibrate/level_workload.hpp"
 #include "planner/search/plan.hpp"
 #include "recording/segments.hpp"
 
@@ -31,11 +31,7 @@ void add_limit(PredictedLevel& predicted, const LevelResult& level, const Served
   const analysis::ServingFigures& service = level.service;
   if (!service.latency.tpot) return;
   const double tpot_s = service.latency.tpot->mean.value / 1e3;
-  const double decoding = service.output_tokens_per_s->value * tpot_s / served.deployment.layout.dp;
-  // Under Poisson arrivals a request finds the mean batch there, besides itself.
-  const double batch = workload.rate ? decoding + 1 : std::max(decoding, 1.0);
-  const planner::Headroom headroom =
-      planner::headroom(served.deployment, served.constants.values, workload, batch, tpot_s);
+  const planner::Headroom headroom = planner::headroom(served.deployment, served.constants.values, workload, tpot_s);
   predicted.hardware_limit_tpot_ms = headroom.limit_tpot_s * 1e3;
   if (headroom.bound) predicted.bound = name_of(*headroom.bound);
 }
@@ -43,8 +39,8 @@ void add_limit(PredictedLevel& predicted, const LevelResult& level, const Served
 std::optional<PredictedLevel> predict_level(Prediction& prediction, const LevelResult& level,
                                             const ServedDeployment& served) {
   const std::string name = analysis::level_name(level.level);
-  const std::optional<planner::MeanLoad> workload = workload_of_level(level, served.request);
-  if (const auto reason = why_not_modelled(level); reason || !workload) {
+  const std::optional<planner::MeanLoad> workload = workload_of_level(level, served);
+  if (const auto reason = why_not_modelled(level, served); reason || !workload) {
     remark(prediction, formatted("{} has no prediction: {}.", name, reason.value_or("it served no request")));
     return std::nullopt;
   }
@@ -56,11 +52,7 @@ std::optional<PredictedLevel> predict_level(Prediction& prediction, const LevelR
   const planner::Serving serving = planner::serve(served.deployment, served.constants.values, *workload);
   if (serving.overloaded)
     remark(prediction, formatted("{} is more than the planner expects it to keep up with.", name));
-  if (workload->concurrency > 1 && level.level.label != "probe") {
-    remark(prediction,
-           "The planner takes a closed loop's requests to be out of step. Answers of one length keep them in step, "
-           "which moves time from TPOT into TTFT: then compare tok/s.");
-  }
+  if (const auto reason = cache_mismatch(level, serving)) remark(prediction, formatted("At {}, {}.", name, *reason));
   const auto values = planner::quantities_of(serving);
   PredictedLevel predicted{values[Quantity::tpot], values[Quantity::ttft], values[Quantity::output_rate]};
   if (!level.energy || trusted_power_w(level, served.deployment)) {

@@ -46,6 +46,11 @@ void fill_in_from_segment(planner::Question& request, const Segment& server, con
     }
     request.model = server.model;
   }
+  // A build from source calls itself 0.1.dev.
+  const std::string version = server.server_version.value_or("");
+  if (!request.engine_version && version.starts_with("vllm 0.") && !version.starts_with("vllm 0.1.") &&
+      version.find_first_of("123456789") == std::string_view("vllm 0.").size())
+    request.engine_version = version;
   if (request.preset || request.box) return;
   std::set<std::optional<std::string>> ids;
   for (const Device& device : server.devices) {
@@ -96,6 +101,7 @@ void warn_of_power_limit(ServedDeployment& served, const Segment& server) {
 
 ServedDeployment served_deployment(const Segment& server, const planner::Question& flags, Spelling spelling) {
   ServedDeployment served;
+  served.settings_json = server.settings_in_force_json;
   planner::Question described = planner::read_description(server.deployment_json, served.warnings);
   if (flags.preset || flags.box) described.gpu = described.box = described.preset = std::nullopt;
   served.request = planner::overlaid(described, flags);
@@ -133,39 +139,6 @@ std::vector<Warning> ServedDeployments::warnings() const {
     }
   }
   return warnings;
-}
-
-std::optional<planner::MeanLoad> workload_of_level(const LevelResult& level, const planner::Question& flags) {
-  const analysis::ServingFigures& service = level.service;
-  const Traffic& traffic = level.level.traffic;
-  if (level.windows.empty() || !(service.output_tokens_per_request > 0) || !service.output_tokens_per_s ||
-      service.output_tokens <= 0) {
-    return std::nullopt;
-  }
-  // The windows open after the ramp, so no request in them waited in an opening burst.
-  planner::MeanLoad workload{.output_len = std::max(*service.output_tokens_per_request, 1.0),
-                             .concurrency = traffic.rate ? 1.0 : traffic.concurrency.value_or(1),
-                             .rate = traffic.rate,
-                             .requests_per_client = 1e9};
-  const double asked_len = traffic.mean_input_tokens.value_or(flags.input_len.value_or(workload.input_len));
-  workload.input_len = std::max(service.input_tokens_per_request.value_or(asked_len), 1.0);
-  return workload;
-}
-
-bool input_len_assumed(const LevelResult& level, const planner::Question& flags) {
-  return !level.service.input_tokens_per_request && !level.level.traffic.mean_input_tokens && !flags.input_len;
-}
-
-std::optional<std::string> why_not_modelled(const LevelResult& level) {
-  constexpr double most_cached_share = 0.1;
-  const Traffic& traffic = level.level.traffic;
-  if (level.embeddings) return "it is of embeddings, and the planner models answers";
-  if (!traffic.rate && !traffic.concurrency) return "it replays a trace, and the planner models steady load";
-  if (level.conversations) return "it sends conversations, and the planner models single requests";
-  if (level.service.cached_share > most_cached_share) {
-    return "its prompts came from the prefix cache, which the planner leaves out";
-  }
-  return std::nullopt;
 }
 
 std::optional<double> trusted_power_w(const LevelResult& level, const planner::Deployment& deployment) {

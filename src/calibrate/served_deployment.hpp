@@ -19,6 +19,7 @@ struct ServedDeployment {
   planner::Deployment deployment;
   planner::ConstantSet constants;
   std::vector<Warning> warnings;
+  std::string settings_json;  ///< those of the run that were in force
 };
 
 /// What a segment's served model and GPUs show, then its --deployment, then `flags`.
@@ -42,15 +43,6 @@ class ServedDeployments {
   Spelling spelling_;
   std::map<int, ServedDeployment> by_segment_;
 };
-
-/// The level's offered load and mean lengths. Nothing for a level that served no request.
-std::optional<planner::MeanLoad> workload_of_level(const analysis::LevelResult& level, const planner::Question& flags);
-
-/// Whether neither the recording nor `flags` gives the prompts' length.
-bool input_len_assumed(const analysis::LevelResult& level, const planner::Question& flags);
-
-/// Why the level's load is of a kind that the planner leaves out.
-std::optional<std::string> why_not_modelled(const analysis::LevelResult& level);
 
 /// The metered GPUs' mean power, if they are as many as the deployment has and the level's energy can be trusted.
 std::optional<double> trusted_power_w(const analysis::LevelResult& level, const planner::Deployment& deployment);

@@ -145,6 +145,12 @@ Command& Command::option(const std::string& names, std::optional<int>& target, R
   return *this;
 }
 
+Command& Command::parsed(const std::string& names, const std::function<void(const std::string&)>& read,
+                         const std::string& help) {
+  add_text(*app_, names, help, "TEXT", read);
+  return *this;
+}
+
 Command& Command::field(const run::Field& field, run::RunPatch& patch) {
   using run::RunPatch;
   const auto store = [&field, &patch](const std::vector<std::string>& words) { field.set(patch, words); };

@@ -41,6 +41,9 @@ class Command {
   Command& option(const std::string& names, std::optional<double>& target, Range range, const std::string& help);
   Command& option(const std::string& names, int& target, Range range, const std::string& help);
   Command& option(const std::string& names, std::optional<int>& target, Range range, const std::string& help);
+  /// One word, which `read` checks and stores.
+  Command& parsed(const std::string& names, const std::function<void(const std::string&)>& read,
+                  const std::string& help);
   /// A row of the table of a run's fields.
   Command& field(const run::Field& field, run::RunPatch& patch);
   /// Makes the option added last a required one.

@@ -1,7 +1,6 @@
 #include <memory>
 
 #include "base/json.hpp"
-#include "calibrate/planner_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/plan_options.hpp"
@@ -21,7 +20,7 @@ struct PlanOptions {
 };
 
 void run_plan(const PlanOptions& options) {
-  const planner::Inputs inputs = calibrate::load_inputs(options.request);
+  const planner::Inputs inputs = plan_inputs(options.request);
   const planner::Plan plan = planner::plan(inputs);
   const auto curves = options.curves ? std::optional(planner::curves(inputs, plan)) : std::nullopt;
   if (!options.json)
@@ -33,7 +32,7 @@ void run_plan(const PlanOptions& options) {
 }
 
 void run_compare(const PlanOptions& options) {
-  const planner::Inputs inputs = calibrate::load_inputs(options.request);
+  const planner::Inputs inputs = plan_inputs(options.request);
   const planner::Comparison comparison = planner::compare(inputs);
   if (options.json) return print_json(planner::compare_json(inputs, comparison), comparison.warnings);
   print_text(text::compare_text(comparison, inputs, options.all), comparison.warnings);

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "calibrate/planner_files.hpp"
+#include "replay/files.hpp"
 
 namespace tokwatt::cli {
 
@@ -19,6 +21,9 @@ void add_plan_flags(Command& command, planner::Question& request, const std::vec
       command.repeated(names, field, help);
     } else if constexpr (std::is_same_v<Field, std::optional<std::string>>) {
       command.option(names, field, help);
+    } else if constexpr (std::is_same_v<Field, planner::Drawn>) {
+      command.parsed(
+          names, [&request, key = flag.key](const std::string& text) { planner::set_field(request, key, text); }, help);
     } else {
       command.option(names, field, {flag.low, flag.high}, help);
     }
@@ -26,6 +31,22 @@ void add_plan_flags(Command& command, planner::Question& request, const std::vec
   command.group(headings.front())
       .accepted("--dtype", {"auto", "bfloat16", "float16", "half"},
                 "vLLM's flag; all take two bytes, so it changes nothing");
+}
+
+planner::Inputs plan_inputs(const planner::Question& request) {
+  planner::Inputs inputs = calibrate::load_inputs(request);
+  if (!request.trace) return inputs;
+  replay::Contents contents = replay::read_trace_at(*request.trace, {.api = load::Api::chat});
+  for (workload::TraceEntry& entry : contents.trace) {
+    if (!entry.prompt) continue;
+    entry.input_tokens = static_cast<int>(contents.prompts[*entry.prompt].bytes() / workload::usual_bytes_per_token);
+    entry.prompt.reset();
+  }
+  workload::Spec spec;
+  spec.trace = std::move(contents.trace);
+  inputs.trace = std::make_shared<const workload::Spec>(std::move(spec));
+  std::ranges::copy(contents.warnings, std::back_inserter(inputs.model.warnings));
+  return inputs;
 }
 
 }  // namespace tokwatt::cli

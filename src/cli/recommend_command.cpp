@@ -2,7 +2,6 @@
 
 #include "base/format.hpp"
 #include "base/json.hpp"
-#include "calibrate/planner_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/plan_options.hpp"
@@ -51,7 +50,7 @@ planner::Goal goal_of(const RecommendOptions& options) {
 /// Whether any deployment meets the targets.
 bool run_recommend(const RecommendOptions& options) {
   const planner::Goal goal = goal_of(options);
-  const planner::Inputs inputs = calibrate::load_inputs(options.request);
+  const planner::Inputs inputs = plan_inputs(options.request);
   const planner::Recommendation result = planner::recommend(inputs, goal);
   if (options.json) {
     print_json(planner::recommend_json(inputs, goal, result), result.warnings);
@@ -73,14 +72,7 @@ void add_recommend_command(Command& root) {
       .option("--goodput", options->goodput, "Limits for each request, in ms: ttft:500 tpot:50 e2el:10000")
       .option("--attainment", options->attainment, "The share of requests that must meet them")
       .option("--headroom", options->headroom, "The share of a deployment's highest rate to hold back");
-  constexpr Range tokens{1, 1 << 24};
-  command.group("Workload")
-      .option("--rate,--request-rate", options->request.rate, {1e-6, 1e6},
-              "Requests a second in all, arriving at random")
-      .option("--input-len,--random-input-len", options->request.input_len, tokens, "Tokens in a prompt (default: 256)")
-      .option("--output-len,--random-output-len", options->request.output_len, tokens,
-              "Tokens in an answer (default: 256)");
-  add_plan_flags(command, options->request, {planner::Topic::workload});
+  add_plan_flags(command, options->request);
   command.group("Prices").repeated("--price", options->prices,
                                    "GPU=PRICE for one GPU-hour, as in h100-sxm=2.5,l40s=0.9");
   options->workload.add_to(command);

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "base/format.hpp"
 #include "base/text_table.hpp"
 #include "planner/search/commands.hpp"
 #include "text/launch_text.hpp"
 #include "text/terminal.hpp"
+#include "workload/spec.hpp"
 
 namespace tokwatt::text {
 namespace {
@@ -22,7 +24,31 @@ std::string model_heading(const catalog::Model& model) {
 }
 
 std::string band_text(const std::optional<Band>& band) {
-  return band ? formatted("{} to {}", figure_text(band->low), figure_text(band->high)) : "";
+  if (!band) return "";
+  return formatted("{} to {}", figure_text(band->low), std::isinf(band->high) ? "overload" : figure_text(band->high));
+}
+
+std::string conversations_text(const Plan& plan) {
+  const Serving& serving = plan.serving;
+  std::string text;
+  const MeanLoad& workload = plan.workload;
+  const bool one_length =
+      workload.spec && workload.spec->trace.empty() && workload.spec->output.high() == workload.spec->output.low;
+  if (one_length && !workload.rate && workload.turns <= 1 && serving.batch > 2) {
+    text += terminal::wrapped("  ",
+                              "Clients with answers of one length move in waves, which shifts time from TPOT into "
+                              "TTFT. A distribution for --output-len keeps them out of step.");
+  }
+  if (serving.first_ttft_s && serving.later_ttft_s) {
+    text += formatted("  {} conversations are open. TTFT is {} ms in a first turn, and {} ms in later ones.\n",
+                      figure_text(serving.conversations), figure_text(*serving.first_ttft_s * 1e3),
+                      figure_text(*serving.later_ttft_s * 1e3));
+  }
+  if (serving.cached_share >= 0.005 || plan.workload.turns > 1)
+    text += formatted("  {:.0f} % of prompt tokens come from the prefix cache.\n", 100 * serving.cached_share);
+  if (serving.preemptions_per_request >= 0.005)
+    text += formatted("  A request is preempted {:.2f} times on average.\n", serving.preemptions_per_request);
+  return text;
 }
 
 std::string serving_text(const Plan& plan) {
@@ -43,11 +69,14 @@ std::string serving_text(const Plan& plan) {
     text += formatted("  TTFT includes a closed-loop benchmark's opening burst; after that it is {} ms.\n",
                       figure_text(serving.steady_ttft_s * 1e3));
   }
-  return text + formatted(
-                    "  {} running, each at {} tok/s. It can serve up to {} req/s.\n  Bound by {}, at {:.0f} % of the "
-                    "hardware's limit.\n",
-                    figure_text(serving.running), figure_text(1 / serving.tpot_s), figure_text(plan.max_rate),
-                    name_of(serving.mean_step.bound()), 100 * plan.hardware_limit_tpot_s / serving.tpot_s);
+  text += conversations_text(plan);
+  text += formatted(
+      "  {} running, each at {} tok/s. Bound by {}, at {:.0f} % of the hardware's limit.\n  It can serve up to {} "
+      "{}/s.\n",
+      figure_text(serving.running), figure_text(1 / serving.tpot_s), name_of(serving.mean_step.bound()),
+      100 * plan.hardware_limit_tpot_s / serving.tpot_s, figure_text(plan.max_rate), plan.workload.unit());
+  for (const Constraint& limit : plan.limits) text += terminal::wrapped("  ", limit.message);
+  return text;
 }
 
 std::string memory_text(const Plan& plan) {
@@ -127,9 +156,10 @@ std::string plan_text(const Plan& plan, const ConstantSet& constants) {
   return formatted("{} on {}, {}\n{}\nBy the {} constants{}, for {}\n\n{}\n{}\n{}\nServe it{}:\n{}Check it:\n  {}\n",
                    model_heading(deployment.model), printable(deployment.hardware.name), describe(deployment.layout),
                    load_name(plan.workload), printable(constants.name), constants.simulated ? " (SIMULATED)" : "",
-                   printable(constants.engine), serving_text(plan), memory_text(plan), steps_text(plan),
+                   constants.name == "default" ? formatted("vLLM 0.{}", plan.vllm_minor) : printable(constants.engine),
+                   serving_text(plan), memory_text(plan), steps_text(plan),
                    servers > 1 ? formatted(", as {} servers on separate GPUs", servers) : "",
-                   launch_text(vllm_launch_steps(deployment), "  "), measure_command(deployment, plan.workload));
+                   launch_text(vllm_launch_steps(deployment), "  "), plan.measure);
 }
 
 std::string curves_text(const Curves& curves) {
@@ -139,12 +169,15 @@ std::string curves_text(const Curves& curves) {
     prefill.push_back(
         {formatted("{}", point.prompt_tokens), figure_text(point.tokens_per_s), figure_text(point.ttft_s * 1e3)});
   }
-  std::vector<TextRow> load{{"req/s", "tok/s", "TPOT ms", "TTFT ms", "W", "J/token", "cost/M tokens"}};
+  const bool talks = curves.load.front().serving.later_ttft_s.has_value();
+  std::vector<TextRow> load{
+      {talks ? "conversations/s" : "req/s", "tok/s", "TPOT ms", "TTFT ms", "W", "J/token", "cost/M tokens"}};
   for (const LoadPoint& point : curves.load) {
     const Serving& serving = point.serving;
     load.push_back({figure_text(point.rate), figure_text(serving.output_tokens_per_s),
-                    figure_text(serving.tpot_s * 1e3), figure_text(serving.ttft_s * 1e3), figure_text(serving.power_w),
-                    figure_text(serving.j_per_token()), point.cost ? figure_text(point.cost->total) : "-"});
+                    figure_text(serving.tpot_s * 1e3), figure_text(quantities_of(serving)[Quantity::ttft]),
+                    figure_text(serving.power_w), figure_text(serving.j_per_token()),
+                    point.cost ? figure_text(point.cost->total) : "-"});
   }
   return formatted(
       "\nDecode tok/s in total, by concurrency (- where that many cannot run at once)\n{}\nPrefill\n{}\nLoad\n{}",

@@ -24,11 +24,11 @@ std::string heading_text(const Inputs& inputs, const Goal& goal, const MeanLoad&
   add("TPOT", goal.limits.tpot_s);
   add("the whole answer", goal.limits.e2e_s);
   return formatted(
-      "{} in {}; {:g} req/s of {:.0f} + {:.0f} tokens; {} constants{}\n{} for {:g} % of requests, with {:g} % "
+      "{} in {}; {}; {} constants{}\n{} for {:g} % of requests, with {:g} % "
       "headroom\n",
-      printable(inputs.model.name), catalog::name_of(inputs.model.format), *workload.rate, workload.input_len,
-      workload.output_len, printable(inputs.constants.name), inputs.constants.simulated ? " (SIMULATED)" : "",
-      joined(limits, " and "), 100 * goal.attainment, 100 * goal.headroom);
+      printable(inputs.model.name), catalog::name_of(inputs.model.format), load_name(workload),
+      printable(inputs.constants.name), inputs.constants.simulated ? " (SIMULATED)" : "", joined(limits, " and "),
+      100 * goal.attainment, 100 * goal.headroom);
 }
 
 std::string picked_for(const Recommendation& result, std::size_t place) {
@@ -44,8 +44,8 @@ std::string table_text(const Goal& goal, const Recommendation& result, bool ever
   const bool priced = result.picks.back().has_value();
   const bool one_gpu = std::ranges::count(options, true, &Option::best) == 1;
   const std::string tail = formatted("p{:g}", 100 * goal.attainment);
-  std::vector<TextRow> rows{{"GPUs", "GPU", "replicas", "max req/s", "held by", "TTFT " + tail, "TPOT " + tail, "GPU W",
-                             "J/token", priced ? "cost/h" : ""}};
+  std::vector<TextRow> rows{{"GPUs", "GPU", "replicas", result.workload.turns > 1 ? "max conv/s" : "max req/s",
+                             "held by", "TTFT " + tail, "TPOT " + tail, "GPU W", "J/token", priced ? "cost/h" : ""}};
   bool departs = false;
   for (std::size_t place = 0; place < options.size(); ++place) {
     const Option& option = options[place];
@@ -69,15 +69,17 @@ std::string table_text(const Goal& goal, const Recommendation& result, bool ever
 
 std::string pick_text(const Recommendation& result, std::size_t place) {
   const Option& option = result.options[place];
-  std::string text = formatted("\nFor the {}: {} x {}, as {} of {}\n  Allowed up to {} req/s",
-                               picked_for(result, place), option.gpus, printable(option.gpu_name),
+  std::string text = formatted("\nFor the {}: {} x {}, as {} of {}\n  Allowed up to {} {}/s", picked_for(result, place),
+                               option.gpus, printable(option.gpu_name),
                                option.replicas == 1 ? "1 replica" : formatted("{} replicas", option.replicas),
-                               describe(option.layout), figure_text(option.max_rate));
+                               describe(option.layout), figure_text(option.max_rate), result.workload.unit());
   if (const auto& band = option.max_rate_band) {
     text += formatted(" ({} to {} over the error band)", figure_text(band->low), figure_text(band->high));
   }
   text +=
       formatted(". Mean TTFT {} ms, TPOT {} ms.\n", milliseconds(option.mean.ttft_s), milliseconds(option.mean.tpot_s));
+  if (option.cached_share >= 0.005)
+    text += formatted("  {:.0f} % of prompt tokens come from the prefix cache.\n", 100 * option.cached_share);
   if (const auto& boxes = option.boxes) {
     text += formatted("  In {} rated at {:.0f} W: at most {:.0f} W at the wall, {} J/token.\n",
                       boxes->count == 1 ? "a box" : formatted("{} boxes", boxes->count), boxes->rated_w, boxes->power_w,

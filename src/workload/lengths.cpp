@@ -24,7 +24,7 @@ struct Shape {
   std::vector<double> values;
 
   [[nodiscard]] bool within(double most) const {
-    return std::ranges::all_of(values, [most](double value) { return value >= 0 && value <= most; });
+    return std::all_of(values.begin(), values.end(), [most](double value) { return value >= 0 && value <= most; });
   }
 };
 

@@ -54,7 +54,7 @@ Schedule::Schedule(const Spec& spec, const LevelLoad& load, Share share)
       count_(load.request_count.value_or(INT64_MAX)) {
   std::iota(dataset_order_.begin(), dataset_order_.end(), 0);
   stats::Random(stats::mix_seed(seed_, order_stream)).shuffle(dataset_order_);
-  if (replays()) count_ = std::min(count_, std::ssize(traced_.turns));
+  if (replays()) count_ = std::min<std::int64_t>(count_, std::ssize(traced_.turns));
   if (slots() == 0) count_ = 0;
 }
 

@@ -6,8 +6,8 @@ import statistics
 import pytest
 from conftest import ROOT, Tokwatt
 
-SEVEN_B = ("--model", "qwen2.5-7b", "--gpu", "h100-sxm", "--max-num-seqs", 256)
-DEPLOYMENT = ("--deployment", "model=qwen2.5-7b,gpu=h100-sxm,max_num_seqs=256")
+SEVEN_B = ("--model", "qwen2.5-7b", "--gpu", "h100-sxm", "--max-num-seqs", 256, "--max-num-batched-tokens", 2048)
+DEPLOYMENT = ("--deployment", "model=qwen2.5-7b,gpu=h100-sxm,max_num_seqs=256,max_num_batched_tokens=2048")
 A100 = ROOT / "examples" / "a100-points.csv"
 # What the throughput calculator prints for its thirteen points, in tok/s.
 CALCULATOR = [11.5, 21.7, 20.0, 17.1, 2110, 34.1, 32.3, 29.2, 1768, 55.0, 287, 47.5, 7.1]
@@ -47,7 +47,7 @@ def test_the_shipped_constants_are_the_fit_to_the_public_measurements(tokwatt):
     for quantity, figures in shipped["accuracy"].items():
         assert figures["median"] == pytest.approx(errors[quantity]["median"], abs=0.01), stale
     # What docs/accuracy.md reports, with a little room.
-    most = {"tpot_ms": 0.11, "ttft_ms": 0.2, "power_w": 0.11, "j_per_token": 0.15}
+    most = {"tpot_ms": 0.09, "ttft_ms": 0.17, "power_w": 0.095, "j_per_token": 0.11}
     assert all(errors[quantity]["median"] < limit for quantity, limit in most.items()), errors
     assert errors["weights_gib"]["mean"] < 0.015 and errors["kv_pool_gib"]["mean"] < 0.03
     assert errors["tpot_ms"]["median"] > result["errors"]["modelled"]["tpot_ms"]["median"]
@@ -64,7 +64,10 @@ def test_any_three_a100_points_predict_the_fourth(tokwatt):
             "serving"
         ]
         assert serving["power_w"] == pytest.approx(float(power_w), rel=0.15)
-        assert serving["j_per_token"] == pytest.approx(float(j_per_token), rel=0.15)
+        # The last row streams more than the shipped API server can, and no lighter load shows that this one could.
+        last = at == len(rows) - 1
+        assert serving["overloaded"] == last
+        assert serving["j_per_token"] == pytest.approx(float(j_per_token), rel=0.3 if last else 0.15)
         # The command's own left-out figure is that of a fit which never saw the row.
         assert column(left_out, "left_out", "power_w")[at] == pytest.approx(serving["power_w"], rel=0.03)
 
@@ -168,7 +171,7 @@ def test_bench_results_are_fitted_and_thin_data_moves_the_constants_less(tokwatt
     failed = bench_result(tokwatt, 32, 0.1, completed=100)
     (tokwatt.folder / "all.json").write_text("\n".join(map(json.dumps, [*results, failed])))
     (tokwatt.folder / "one.json").write_text(json.dumps(results[0], indent=2), encoding="utf-16")
-    many, one = (tokwatt.json("calibrate", name, "--gpu", "h100-sxm") for name in ("all.json", "one.json"))
+    many, one = (tokwatt.json("calibrate", name, *SEVEN_B[2:]) for name in ("all.json", "one.json"))
     assert (many["file"], one["file"]) == ("constants.json", "constants-2.json")
     assert "level_left_out" in codes(many) and len(column(many, "error", "tpot_ms")) == 5
     assert column(many, "before_error", "tpot_ms") == pytest.approx([-1 / 3] * 5, abs=0.01)
@@ -234,3 +237,22 @@ def test_constants_files_are_checked_and_other_files_kept(tokwatt):
     ]:
         (tokwatt.folder / "bad.json").write_text(json.dumps(constants | change))
         assert words in tokwatt.run("plan", *SEVEN_B, "--constants", "bad.json", status=2).stderr
+
+
+def test_scoring_the_shipped_constants_keeps_their_left_out_bands(tokwatt):
+    scored = tokwatt.json("calibrate", "--score")
+    shipped = json.loads((ROOT / "data" / "calibration" / "default.json").read_text())
+    assert all(scored[name] == shipped[name] for name in ("accuracy", "accuracy_elsewhere"))
+
+
+def test_recommend_gives_a_probes_band_only_where_the_probe_vouches(probed):
+    constants = json.loads((probed.folder / "constants.json").read_text())
+    constants["accuracy"]["tpot_ms"] |= {"low": 0.98, "high": 1.02}
+    (probed.folder / "narrow.json").write_text(json.dumps(constants))
+
+    def width(*flags):
+        ask = ("recommend", *SEVEN_B[:2], "--preset", "1x-h100-sxm", "--constants", "narrow.json", "--rate", 0.5)
+        band = probed.json(*ask, *SEVEN_B[4:], "--goodput", "tpot:100", *flags)["options"][0]["max_rate_band"]
+        return band["high"] / band["low"]
+
+    assert width() < 1.25 < 1.4 < width("--weights", "fp8", "--input-len", 20000)

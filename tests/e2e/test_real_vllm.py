@@ -1,5 +1,8 @@
 """The recordings of vLLM on an H100 keep showing what docs/real-vllm.md says of them."""
 
+import runpy
+import statistics
+
 import pytest
 from conftest import ROOT
 
@@ -38,3 +41,25 @@ def test_a_probe_predicts_two_other_rates(tokwatt):
 def test_the_table_of_its_levels_can_be_scored(tokwatt):
     points = tokwatt.json("calibrate", ROOT / "data" / "calibration" / "vllm-h100-served.csv", "--score")["points"]
     assert sum(point["quantity"] == "tpot_ms" for point in points) == 27
+
+
+def test_the_shipped_constants_predict_the_levels_that_they_never_saw(tokwatt):
+    bench = runpy.run_path(str(ROOT / "bench" / "planner" / "held_out.py"))
+    rows = bench["held_out_levels"]()
+    errors = [bench["errors_of"](bench["plan_of"](tokwatt.json, row), row) for row in rows]
+    fitted = [point for point in tokwatt.json("calibrate", "--score")["points"] if point["source"] == "tokwatt"]
+    seen = {point["measured"] for point in fitted if point["quantity"] == "tpot_ms"}
+    assert len(rows) == 19 and len(seen) == 10 and not seen & {float(row["tpot_ms"]) for row in rows}
+    for figure, most in (("tpot_ms", 0.1), ("ttft_ms", 0.2), ("j_per_token", 0.1)):
+        assert statistics.median(abs(error[figure]) for error in errors) < most, figure
+
+
+def test_one_h200_is_recommended_for_what_one_served(tokwatt):
+    load = ("--model", "qwen2.5-7b", "--gpu", "h200-sxm", "--rate", 40)
+    assert tokwatt.json("recommend", *load, "--goodput", "ttft:500", "tpot:50")["options"][0]["total_gpus"] == 1
+
+
+def test_the_rates_that_overloaded_it_are_foreseen(tokwatt):
+    for model, rate in (("qwen2.5-7b", 70), ("qwen3-30b-a3b", 30)):
+        flags = ("--model", model, "--gpu", "h100-sxm", "--max-model-len", 8192, "--gpu-memory-utilization", 0.92)
+        assert tokwatt.json("plan", *flags, "--rate", rate)["serving"]["overloaded"], model

@@ -50,6 +50,7 @@ def test_every_option_meets_the_targets_with_no_replica_to_spare(tokwatt):
         assert option["replicas"] == math.ceil(120 / option["max_rate_per_replica"])
         assert option["total_gpus"] == option["replicas"] * math.prod(option["layout"][n] for n in ("tp", "pp", "dp"))
         assert option["attainment"] >= 0.99
+        assert not (option["screened"] and (option["best"] or option["frontier"]))
         assert option["ttft_ms"]["tail"] <= 500.5
         assert option["tpot_ms"]["tail"] <= 30.03
 
@@ -94,7 +95,9 @@ def test_printed_commands_give_the_same_figures(tokwatt):
     assert {option["gpu"] for option in result["options"]} == {"h100-sxm"}
     for option in result["options"][::7]:
         plan = tokwatt.json(*shlex.split(option["commands"]["plan"])[1:])
-        assert plan["serving"]["power_w"] * option["replicas"] == pytest.approx(option["power_w"])
+        assert plan["serving"]["power_w"] * option["replicas"] == pytest.approx(
+            option["power_w"], rel=0.05 if option["screened"] else 1e-9
+        )
         assert plan["commands"]["vllm_serve"] == option["commands"]["vllm_serve"]
         assert option["commands"]["measure"].endswith("--goodput ttft:500 tpot:30 --attainment 95%")
         assert option["box"]["count"] == math.ceil(option["total_gpus"] / 8)
@@ -133,3 +136,17 @@ def test_blocked_hardware_says_why(tokwatt):
 )
 def test_bad_input_names_the_next_step(tokwatt, arguments, words):
     assert words in tokwatt.run(*arguments, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "flags, rate, gpus",
+    [(("--max-num-batched-tokens", 256), 10, 1), (("--input-len", 2048, "--output-len", 2), None, 2)],
+    ids=["a small token budget", "just past capacity"],
+)
+def test_recommend_buys_what_plan_says_is_needed(tokwatt, flags, rate, gpus):
+    server = ("--model", "qwen2.5-7b", "--preset", "1x-h100-sxm", *flags)
+    rate = rate or 1.04 * tokwatt.json("plan", *server)["serving"]["max_rate"]
+    (option,) = tokwatt.json("recommend", *server, "--rate", rate, "--goodput", "ttft:5000", "--headroom", "0%")[
+        "options"
+    ]
+    assert option["total_gpus"] == gpus and option["ttft_ms"]["mean"] > 0

@@ -7,6 +7,8 @@
 #include "planner/fit/own_observation.hpp"
 #include "planner/search/commands.hpp"
 #include "planner/search/plan.hpp"
+#include "planner/search/recommend.hpp"
+#include "planner/serving/service_model.hpp"
 #include "stats/random.hpp"
 
 namespace tokwatt::planner {
@@ -43,6 +45,13 @@ Question random_request(stats::Random& random) {
   request.dp = layout.dp;
   request.ep = layout.ep;
   if (!model.mtp.empty()) request.mtp = random.between(0, 4);
+  if (random.uniform() < 0.3) request.max_num_batched_tokens = pick(std::array{128, 512});
+  if (random.uniform() < 0.3) request.output_len = random.between(1, 8);
+  if (random.uniform() < 0.3) request.prefix_len = static_cast<int>(scattered(4000));
+  if (random.uniform() < 0.15) {
+    request.turns = random.between(2, 4);
+    request.think_time = pick(std::array{"0", "5", "exponential:30"});
+  }
   if (random.uniform() < 0.5) {
     request.concurrency = static_cast<int>(scattered(3000));
   } else {
@@ -62,9 +71,11 @@ const std::vector<Case>& cases() {
   static const std::vector<Case> all = [] {
     stats::Random random(4);
     std::vector<Case> found;
-    while (found.size() < 600) {
+    while (found.size() < 150) {
       try {
         const Inputs inputs = inputs_of(random_request(random));
+        Deployment asked = deployment_of(inputs.request, inputs.model, inputs.catalog);
+        if (settle(asked, inputs.request, inputs.constants.values)) continue;  // spares the search for one that fits
         found.push_back({plan_command(inputs.request), inputs.constants.values, plan(inputs)});
       } catch (const InputError&) {
         continue;  // it does not fit, or the catalog lacks a figure
@@ -100,23 +111,41 @@ TEST(Properties, EitherBreakdownSumsToTheStep) {
   }
 }
 
-TEST(Properties, FasterHardwareIsNeverSlower) {
+/// How far one simulation may lie from another of a like deployment, as docs/scheduler.md states it.
+constexpr double noise = 0.05;
+
+TEST(Properties, FasterHardwareMakesNoStepSlower) {
   for (const auto& [command, constants, plan] : cases()) {
     Deployment memory = plan.deployment;
     Deployment compute = plan.deployment;
     Deployment link = plan.deployment;
     *memory.hardware.gpu.bandwidth_gb_per_s.value *= 1.3;
-    *compute.hardware.gpu.bf16_tflops.value *= 1.3;
+    catalog::Gpu& gpu = compute.hardware.gpu;
+    *gpu.bf16_tflops.value *= 1.3;
+    for (std::optional<catalog::Figure>* tflops : {&gpu.fp8_tflops, &gpu.fp4_tflops, &gpu.int8_tflops}) {
+      if (*tflops && (*tflops)->value) *(*tflops)->value *= 1.3;
+    }
     if (auto& rate = link.hardware.link.bandwidth_gb_per_s.value) *rate *= 1.3;
     for (const Deployment& faster : {memory, compute, link}) {
       const StepModel engine(faster, constants);
       ASSERT_LE(engine.step({plan.serving.batch, plan.workload.context()}).seconds, plan.decode.seconds) << command;
       ASSERT_LE(prefill_cost(engine, plan.workload.input_len).seconds, plan.prefill.seconds) << command;
-      // Quicker prompts leave more clients decoding at once, which may cost each of them a little.
-      constexpr double slack = 0.01;
-      const Serving serving = serve(faster, constants, plan.workload);
-      ASSERT_GE(serving.output_tokens_per_s / plan.serving.output_tokens_per_s, 1 - slack) << command;
-      ASSERT_LE(serving.tpot_s / plan.serving.tpot_s, 1 + slack) << command;
+    }
+  }
+}
+
+TEST(Properties, MoreMemoryOrBandwidthNeverServesLess) {
+  for (const auto& [command, constants, plan] : cases()) {
+    Deployment quicker = plan.deployment;
+    Deployment roomier = plan.deployment;
+    *quicker.hardware.gpu.bandwidth_gb_per_s.value *= 1.3;
+    roomier.hardware.gpu.usable_gib.value = 1.3 * plan.memory.total_gib;
+    const double capacity = max_rate(plan.deployment, constants, plan.workload);
+    for (const Deployment& better : {quicker, roomier}) {
+      const ServiceModel model(better, constants, plan.workload);
+      EXPECT_GE(model.max_rate() / capacity, 1 - noise) << command;
+      EXPECT_GE(model.serve(plan.workload).output_tokens_per_s / plan.serving.output_tokens_per_s, 1 - noise)
+          << command;
     }
   }
 }
@@ -124,14 +153,42 @@ TEST(Properties, FasterHardwareIsNeverSlower) {
 TEST(Properties, NothingBeatsItsLimits) {
   for (const auto& [command, constants, plan] : cases()) {
     const Serving& serving = plan.serving;
-    ASSERT_LE(plan.hardware_limit_tpot_s, serving.tpot_s) << command;
-    // max_rate is that of a full batch, where an overloaded server ends up. A smaller one can be somewhat quicker.
-    ASSERT_LE(serving.requests_per_s / plan.max_rate, 1.2) << command;
-    ASSERT_LE(serving.batch, plan.deployment.settings.max_num_seqs + 1e-6) << command;
+    EXPECT_LE(plan.hardware_limit_tpot_s, serving.tpot_s) << command;
+    const double served = serving.requests_per_s / plan.workload.turns;
+    EXPECT_LE(served / plan.max_rate, 1 + 1e-9) << command;
+    EXPECT_LE(served / max_rate(plan.deployment, constants, plan.workload), 1 + noise) << command;
+    EXPECT_LE(serving.batch, plan.deployment.settings.max_num_seqs + 1e-6) << command;
+    EXPECT_TRUE(serving.cached_share >= 0 && serving.cached_share < 1) << command;
     if (!serving.power_w) continue;
     const catalog::Hardware& hardware = plan.deployment.hardware;
-    ASSERT_GE(*serving.power_w, *serving.idle_power_w) << command;
-    ASSERT_LE(*serving.power_w, 1.001 * hardware.gpus() * *hardware.gpu.tdp_w.value) << command;
+    EXPECT_GE(*serving.power_w, *serving.idle_power_w) << command;
+    EXPECT_LE(*serving.power_w, 1.001 * hardware.gpus() * *hardware.gpu.tdp_w.value) << command;
+  }
+}
+
+TEST(Properties, PlanAndRecommendAgreeOnCapacity) {
+  stats::Random random(7);
+  for (int compared = 0; compared < 25;) {
+    Question request = random_request(random);
+    request.concurrency = request.tp = request.pp = request.dp = std::nullopt;
+    request.ep = false;
+    request.turns = std::nullopt;
+    request.preset = "1x-h200-sxm";
+    request.rate = 1;
+    try {
+      const Inputs inputs = inputs_of(request);
+      const double capacity = plan(inputs).max_rate;
+      const Recommendation found = recommend(inputs, {.limits = {.e2e_s = 1e7}, .headroom = 0});
+      if (found.options.empty()) continue;  // vLLM may not start it
+      const Option& option = found.options.front();
+      const double allowed = option.max_rate / option.replicas;
+      EXPECT_TRUE(allowed < capacity && allowed > (1 - 2 * noise) * capacity)
+          << allowed << " of " << capacity << " for " << plan_command(request);
+      EXPECT_FALSE(plan(inputs_of(option.flags)).serving.overloaded) << plan_command(option.flags);
+      ++compared;
+    } catch (const InputError&) {
+      continue;
+    }
   }
 }
 

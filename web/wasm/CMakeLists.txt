@@ -15,7 +15,7 @@ endforeach()
 
 # Without this flag, no catch block ever runs.
 add_compile_options(-fwasm-exceptions)
-foreach(layer IN ITEMS base stats catalog planner)
+foreach(layer IN ITEMS base stats catalog workload planner)
   add_subdirectory(${PROJECT_SOURCE_DIR}/src/${layer} ${layer} EXCLUDE_FROM_ALL)
 endforeach()
 # A third of the time otherwise goes to reading the same headers for every file.
@@ -28,7 +28,7 @@ add_executable(planner bridge.cpp)
 target_link_libraries(planner PRIVATE tokwatt::planner tokwatt::catalog tokwatt::base)
 target_precompile_headers(planner REUSE_FROM tokwatt_base)
 # Linking at -O1 skips Binaryen, which takes longer than all the rest of a rebuild and saves little once gzipped.
-target_link_options(planner PRIVATE -O1 -fwasm-exceptions --no-entry -sMODULARIZE=1 -sENVIRONMENT=web -sFILESYSTEM=0
+target_link_options(planner PRIVATE -O1 -fwasm-exceptions --no-entry -sMODULARIZE=1 -sENVIRONMENT=web,worker -sFILESYSTEM=0
                     -sALLOW_MEMORY_GROWTH=1 -sDYNAMIC_EXECUTION=0 -sEXPORTED_FUNCTIONS=_answer,_describe,_malloc,_free
                     -sEXPORTED_RUNTIME_METHODS=allocateUTF8,UTF8ToString)
 set_target_properties(planner PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/..)

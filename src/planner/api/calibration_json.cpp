@@ -60,8 +60,10 @@ ConstantSet set_from(const Json& json, std::string_view origin) {
                   .accuracy = accuracy_from(json.at("accuracy")),
                   .accuracy_elsewhere = accuracy_from(json.at("accuracy_elsewhere"))};
   for (const auto& constant : json.at("constants").items()) set_constant(set.values, constant.key(), constant.value());
+  if (!json.at("constants").contains("host_penalty"))
+    set.values.host_penalty = set.values.ridge_penalty;  // once one constant
   for (const ConstantInfo& info : constant_infos()) {
-    if (!json.at("constants").contains(info.name)) {
+    if (info.in_first_release && !json.at("constants").contains(info.name)) {
       throw InputError(formatted("{} lacks the constant {}. Put it back, or calibrate again.", origin, info.name));
     }
   }

@@ -13,6 +13,7 @@
 namespace tokwatt::planner {
 
 Json model_json(const catalog::Model& model);
+Json workload_json(const MeanLoad& workload);
 Json layout_json(const Layout& layout);
 Json launch_json(const std::vector<LaunchStep>& steps);
 /// The NAME in a missing value's "Set it with --set NAME=VALUE".

@@ -1,8 +1,12 @@
 #include <algorithm>
+#include <cmath>
 
+#include "base/format.hpp"
 #include "base/json.hpp"
 #include "planner/api/documents.hpp"
+#include "planner/engines/prefix_cache.hpp"
 #include "planner/search/commands.hpp"
+#include "workload/spec.hpp"
 
 namespace tokwatt::planner {
 namespace {
@@ -23,15 +27,11 @@ Json deployment_json(const Deployment& deployment) {
                {"gpu_memory_utilization", settings.gpu_memory_utilization},
                {"max_num_batched_tokens", settings.max_num_batched_tokens},
                {"max_num_seqs", settings.max_num_seqs},
+               {"prefix_caching", caches_prefixes(deployment)},
+               {"api_server_count", settings.api_server_count},
+               {"stream_interval", settings.stream_interval},
                {"servers", server_count(deployment)}});
   return json;
-}
-
-Json workload_json(const MeanLoad& workload) {
-  return {{"concurrency", workload.rate ? Json() : Json(workload.concurrency)},
-          {"rate", workload.rate},
-          {"input_len", workload.input_len},
-          {"output_len", workload.output_len}};
 }
 
 Json rank_json(const RankMemory& rank) {
@@ -78,6 +78,7 @@ Json figures_json(const std::optional<Serving>& serving) {
 Json serving_json(const Plan& plan) {
   const Serving& serving = plan.serving;
   const auto bounded = [&](double value) { return serving.overloaded ? Json() : Json(value); };
+  const auto milliseconds = [](std::optional<double> seconds) { return seconds ? Json(*seconds * 1e3) : Json(); };
   Json json = figures_json(serving);
   json.update({{"steady_ttft_ms", bounded(serving.steady_ttft_s * 1e3)},
                {"e2e_ms", bounded(serving.e2e_s * 1e3)},
@@ -91,6 +92,12 @@ Json serving_json(const Plan& plan) {
                {"cost_per_million_tokens", cost_json(plan.cost)},
                {"hardware_limit_tpot_ms", plan.hardware_limit_tpot_s * 1e3},
                {"share_of_hardware_limit", plan.hardware_limit_tpot_s / serving.tpot_s},
+               {"cached_share", serving.cached_share},
+               {"preemptions_per_request", serving.preemptions_per_request},
+               {"first_ttft_ms", milliseconds(serving.first_ttft_s)},
+               {"later_ttft_ms", milliseconds(serving.later_ttft_s)},
+               {"j_per_request", serving.j_per_request()},
+               {"conversations", bounded(serving.conversations)},
                {"bound", name_of(serving.mean_step.bound())}});
   return json;
 }
@@ -99,8 +106,10 @@ Json bands_json(const Plan& plan) {
   Json json;
   for (const Quantity quantity : banded_quantities) {
     const auto band = plan.bands[quantity];
-    json[std::string(name_of(quantity))] =
-        band ? Json{{"low", band->low}, {"high", band->high}, {"median_error", band->median_error}} : Json();
+    json[std::string(name_of(quantity))] = band ? Json{{"low", band->low},
+                                                       {"high", std::isinf(band->high) ? Json() : Json(band->high)},
+                                                       {"median_error", band->median_error}}
+                                                : Json();
   }
   return json;
 }
@@ -151,12 +160,30 @@ Json set_key_json(std::string_view message) {
   return message.substr(0, message.find('='));
 }
 
+Json workload_json(const MeanLoad& workload) {
+  const workload::Spec plain;
+  const workload::Spec& spec = workload.spec ? *workload.spec : plain;
+  return {{"concurrency", workload.rate ? Json() : Json(workload.concurrency)},
+          {"rate", workload.rate},
+          {"input_len", workload.input_len},
+          {"output_len", workload.output_len},
+          {"new_input_len", spec.trace.empty() ? spec.input.mean() : workload.input_len},
+          {"max_concurrency", workload.cap},
+          {"turns", workload.turns},
+          {"think_time_s", spec.think.mean_s()}};
+}
+
 Json plan_json(const Inputs& inputs, const Plan& plan) {
+  Json deployment = deployment_json(plan.deployment);
+  deployment["engine_version"] = formatted("0.{}", plan.vllm_minor);
+  Json limits = Json::array();
+  for (const Constraint& limit : plan.limits) limits.push_back({{"code", limit.code}, {"message", limit.message}});
   return {{"model", model_json(plan.deployment.model)},
-          {"deployment", deployment_json(plan.deployment)},
+          {"deployment", deployment},
           {"workload", workload_json(plan.workload)},
           {"memory", memory_json(plan.memory)},
           {"serving", serving_json(plan)},
+          {"limits", limits},
           {"error_bands", bands_json(plan)},
           {"steps", {{"decode", step_json(plan.decode)}, {"prefill", step_json(plan.prefill)}}},
           {"constants",
@@ -167,7 +194,7 @@ Json plan_json(const Inputs& inputs, const Plan& plan) {
           {"commands",
            {{"vllm_serve", vllm_serve_command(plan.deployment)},
             {"plan", plan_command(inputs.request)},
-            {"measure", measure_command(plan.deployment, plan.workload)}}}};
+            {"measure", plan.measure}}}};
 }
 
 Json curves_json(const Curves& curves) {
@@ -208,6 +235,7 @@ Json compare_json(const Inputs& inputs, const Comparison& comparison) {
                  {"overloaded", if_ok(row.serving && row.serving->overloaded)},
                  {"kv_tokens", if_ok(row.kv_tokens)},
                  {"running", if_ok(row.serving ? row.serving->running : 0)},
+                 {"cached_share", if_ok(row.serving ? row.serving->cached_share : 0)},
                  {"best", row.best},
                  {"outside_calibration", row.departures},
                  {"reason", row.serving ? Json() : Json(row.reason)},

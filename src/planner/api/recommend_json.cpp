@@ -49,6 +49,8 @@ Json option_json(const Recommendation& result, const Option& option) {
           {"max_rate_band", band ? Json{{"low", band->low}, {"high", band->high}} : Json()},
           {"limited_by", option.limited_by},
           {"attainment", option.attainment},
+          {"screened", option.screened},
+          {"cached_share", option.cached_share},
           {"ttft_ms", latency(&LatencyLimits::ttft_s)},
           {"tpot_ms", latency(&LatencyLimits::tpot_s)},
           {"e2e_ms", latency(&LatencyLimits::e2e_s)},
@@ -90,24 +92,22 @@ Goal goal_from_json(const Json& object) {
 }
 
 Json recommend_json(const Inputs& inputs, const Goal& goal, const Recommendation& result) {
-  const MeanLoad& workload = result.workload;
-  Json json{
-      {"model", model_json(inputs.model)},
-      {"workload", {{"rate", workload.rate}, {"input_len", workload.input_len}, {"output_len", workload.output_len}}},
-      {"targets",
-       {{"ttft_ms", milliseconds(goal.limits.ttft_s)},
-        {"tpot_ms", milliseconds(goal.limits.tpot_s)},
-        {"e2e_ms", milliseconds(goal.limits.e2e_s)},
-        {"attainment", goal.attainment},
-        {"headroom", goal.headroom}}},
-      {"constants",
-       {{"name", inputs.constants.name},
-        {"engine", inputs.constants.engine},
-        {"simulated", inputs.constants.simulated}}},
-      {"command", recommend_command(inputs.request, goal)},
-      {"picks", Json::object()},
-      {"options", Json::array()},
-      {"blocked", Json::array()}};
+  Json json{{"model", model_json(inputs.model)},
+            {"workload", workload_json(result.workload)},
+            {"targets",
+             {{"ttft_ms", milliseconds(goal.limits.ttft_s)},
+              {"tpot_ms", milliseconds(goal.limits.tpot_s)},
+              {"e2e_ms", milliseconds(goal.limits.e2e_s)},
+              {"attainment", goal.attainment},
+              {"headroom", goal.headroom}}},
+            {"constants",
+             {{"name", inputs.constants.name},
+              {"engine", inputs.constants.engine},
+              {"simulated", inputs.constants.simulated}}},
+            {"command", recommend_command(inputs.request, goal)},
+            {"picks", Json::object()},
+            {"options", Json::array()},
+            {"blocked", Json::array()}};
   for (std::size_t kind = 0; kind < pick_names.size(); ++kind)
     json["picks"][std::string(pick_names.at(kind))] = result.picks.at(kind);
   for (const Option& option : result.options) json["options"].push_back(option_json(result, option));

@@ -62,6 +62,16 @@ struct Constants {
   double non_torch_gib = 0;
   double collective_gib = 0;
   double cuda_graph_gib = 0;
+
+  double host_penalty = 0;
+  double stream_us = 0;
+  double sorting_ms = 0;
+  double sorting_passes = 0;
+  double older_host = 1;
+  double older_kernels = 1;
+  double vllm_minor = 26;
+  double flashinfer_host = 1;
+  double dense_gpu_throttle = 0;
 };
 
 /// What a constant means, and what is believed of it before any measurement.
@@ -76,6 +86,7 @@ struct ConstantInfo {
   double run_spread = 0;  ///< about the shipped value, when a user's own runs are fitted
 
   double Constants::* member = nullptr;
+  bool in_first_release = true;  ///< a constants file may lack any other, which then changes nothing
 
   [[nodiscard]] double& in(Constants& constants) const { return constants.*member; }
   [[nodiscard]] double in(const Constants& constants) const { return constants.*member; }

@@ -39,6 +39,9 @@ struct Settings {
 
   std::optional<int> vllm_minor;       ///< 10 for vLLM 0.10; absent for the release that the constants name
   std::optional<bool> prefix_caching;  ///< absent for the engine's default
+  bool top_p = false;                  ///< whether requests sample from only the likeliest tokens
+  int api_server_count = 1;
+  int stream_interval = 1;  ///< tokens in each streamed chunk
 };
 
 struct Deployment {

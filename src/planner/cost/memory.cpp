@@ -135,6 +135,8 @@ MemoryMap memory_map(const Deployment& deployment, const Constants& constants) {
   return map;
 }
 
+double cache_bytes(const Deployment& deployment, double context) { return request_bytes(deployment, context); }
+
 double running_limit(const Deployment& deployment, const MemoryMap& memory, double context) {
   const Settings& settings = deployment.settings;
   const double per_step = static_cast<double>(settings.max_num_batched_tokens) / (1 + settings.mtp);

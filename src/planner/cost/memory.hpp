@@ -36,6 +36,9 @@ struct MemoryMap {
 
 MemoryMap memory_map(const Deployment& deployment, const Constants& constants);
 
+/// What a request with `context` tokens takes of MemoryMap::pool_bytes.
+double cache_bytes(const Deployment& deployment, double context);
+
 /// How many requests with `context` tokens each run at once on one replica: the KV pool's limit, or max_num_seqs.
 double running_limit(const Deployment& deployment, const MemoryMap& memory, double context);
 

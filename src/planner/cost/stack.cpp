@@ -82,7 +82,7 @@ Stack stack_of(const std::vector<catalog::LayerGroup>& groups, const Deployment&
     const double layers = group.count;
     stack.layers += layers;
     stack.blocks += layers * group.blocks;
-    stack.latency_s += layers * kernel_count(group, deployment) * constants.kernel_us * 1e-6;
+    stack.kernels += layers * kernel_count(group, deployment);
     for (const catalog::Weights& weights : group.dense) stack.dense.add(multiply(weights), layers * weights.share(tp));
     if (group.attention.kind != Mixer::none) stack.attention.push_back({layers, group.attention});
     if (const catalog::Experts& experts = group.experts; experts.count > 0) {
@@ -95,6 +95,7 @@ Stack stack_of(const std::vector<catalog::LayerGroup>& groups, const Deployment&
       stack.experts.push_back(added);
     }
   }
+  stack.latency_s = stack.kernels * constants.kernel_us * 1e-6;
   return stack;
 }
 

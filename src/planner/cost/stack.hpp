@@ -38,6 +38,7 @@ struct Stack {
   Multiply lm_head;
   std::vector<ExpertLayers> experts;
   std::vector<AttentionLayers> attention;
+  double kernels = 0;
 };
 
 /// Throws MissingValue for a tensor rate that is needed and not known.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "planner/cost/release.hpp"
+
 namespace tokwatt::planner {
 namespace {
 
@@ -73,32 +75,42 @@ struct StepModel::Pass {
 };
 
 StepModel::StepModel(const Deployment& deployment, const Constants& constants)
-    : constants_(constants),
+    : constants_(as_deployed(constants, deployment)),
       layout_(deployment.layout),
       settings_(deployment.settings),
-      model_(stack_of(deployment.model.layers, deployment, constants)),
+      model_(stack_of(deployment.model.layers, deployment, constants_)),
       collectives_(collectives(deployment, constants)),
+      stream_s_(constants.stream_us * 1e-6 / settings_.api_server_count / settings_.stream_interval),
       token_bytes_(2.0 * deployment.model.hidden),
       logit_row_bytes_(4.0 * deployment.model.vocab),
       tdp_w_(deployment.hardware.gpu.tdp_w.value) {
   const catalog::Gpu& gpu = deployment.hardware.gpu;
   bytes_per_s_ = gpu.bandwidth_gb_per_s.required() * 1e9 * constants.bandwidth_fraction;
-  flops_per_s_ = gpu.bf16_tflops.required() * 1e12 * constants.mfu;
+  flops_per_s_ = gpu.bf16_tflops.required() * 1e12 * constants_.mfu;
   idle_w_ = constants.idle_factor * gpu.idle_w.value.value_or(constants.idle_share * tdp_w_.value_or(0));
   idle_w_ = std::min(idle_w_, tdp_w_.value_or(idle_w_) * constants.power_cap_share);
   power_factor_ = gpu.unified_memory ? constants.unified_power_share : 1;
   if (layout_.ep) busiest_rank_lead_ = constants.expert_imbalance * std::sqrt(2 * std::log(layout_.expert_ranks()));
-  if (settings_.mtp > 0) draft_ = stack_of(deployment.model.mtp, deployment, constants);
+  if (settings_.mtp > 0) draft_ = stack_of(deployment.model.mtp, deployment, constants_);
   for (int depth = 1; depth <= settings_.mtp; ++depth) tokens_per_step_ += std::pow(constants.mtp_acceptance, depth);
 }
 
 StepCost StepModel::step(const Work& work) const {
+  StepCost shared = shared_step(work);
+  if (work.decodes <= 0 || work.prefill_tokens <= 0) return shared;
+  const Work decoding{.decodes = work.decodes, .context = work.context, .least_s = work.least_s};
+  if (const double lanes = micro_batches(work.decodes); work.prompt_lanes > 0 && work.prompt_lanes < lanes) {
+    const StepCost others = shared_step(decoding);
+    shared.joules += (1 - work.prompt_lanes / lanes) * (others.joules - idle_power_w().value_or(0) * others.seconds);
+  }
   const double overlap = constants_.prefill_overlap;
-  if (overlap >= 1 || work.decodes <= 0 || work.prefill_tokens <= 0) return shared_step(work);
+  if (overlap >= 1) return shared;
+  Work reading = work;
+  reading.decodes = reading.least_s = 0;
   StepCost cost;
-  cost.add(shared_step(work), overlap);
-  cost.add(shared_step({.decodes = work.decodes, .context = work.context}), 1 - overlap);
-  cost.add(shared_step({.prefill_tokens = work.prefill_tokens, .prefill_context = work.prefill_context}), 1 - overlap);
+  cost.add(shared, overlap);
+  cost.add(shared_step(decoding), 1 - overlap);
+  cost.add(shared_step(reading), 1 - overlap);
   return cost;
 }
 
@@ -110,6 +122,13 @@ double StepModel::prefill_budget(double decodes) const {
 
 double StepModel::frontend_s(double input_tokens) const {
   return constants_.frontend_ms * 1e-3 + constants_.tokenize_us * 1e-6 * input_tokens;
+}
+
+double StepModel::streaming_wait_s(double decodes, double step_s) const {
+  // A new request needs several turns of the event loop, and more as the loop's spare time runs out.
+  constexpr double most_turns = 30;
+  const double share = std::min(streaming_s(decodes) / step_s, 1.0);
+  return streaming_s(decodes) * share / (1 - share + share / most_turns);
 }
 
 std::optional<double> StepModel::idle_power_w() const {
@@ -139,23 +158,24 @@ StepCost StepModel::shared_step(const Work& work) const {
   pass.bytes += sampling_bytes;
   pass.wait(Part::host, batch.decodes * constants_.sampling_us * 1e-6);
 
-  const double gpu_s = pass.cost.seconds;
-  const auto host_wait_s = [&](double launching_us) {
-    return overlapped(gpu_s, (work.decodes * constants_.request_us + launching_us) * 1e-6, constants_.ridge_penalty) -
-           gpu_s;
-  };
-  // `tokens` is a mean. Steps are taken to vary by half of it either way, so only some outgrow the CUDA graphs.
-  const double eager_share = std::clamp(1.5 - constants_.graph_tokens / tokens, 0.0, 1.0);
-  pass.wait(Part::host,
-            eager_share * host_wait_s(model_.layers * constants_.eager_layer_us) + (1 - eager_share) * host_wait_s(0));
-  pass.cost.joules = joules(pass, micro_batches(work.decodes));
+  constexpr double plain_layer_kernels = 10;
+  const double launching_us =
+      tokens > constants_.graph_tokens ? model_.kernels / plain_layer_kernels * constants_.eager_layer_us : 0;
+  const double host_s = (work.decodes * constants_.request_us + launching_us) * 1e-6;
+  pass.wait(Part::host, overlapped(pass.cost.seconds, host_s, constants_.host_penalty) - pass.cost.seconds);
+  const bool some_lanes = work.prefill_tokens > 0 && work.prompt_lanes > 0;
+  pass.cost.joules = joules(pass, some_lanes ? work.prompt_lanes : micro_batches(work.decodes));
+  // Behind an API server that lags the GPU does not rest: it runs smaller batches, at about the same power.
+  const double lag_s = std::max(work.least_s - pass.cost.seconds, 0.0);
+  if (lag_s > 0) pass.cost.joules *= 1 + lag_s / pass.cost.seconds;
+  pass.wait(Part::host, lag_s);
   return pass.cost;
 }
 
 void StepModel::forward(Pass& pass, const Stack& stack, const Work& work, double positions) const {
   const double decode_rows = work.decodes * positions;
   const double tokens = decode_rows + work.prefill_tokens;
-  dense(pass, stack, tokens, decode_rows + (work.prefill_tokens > 0 ? 1 : 0));
+  dense(pass, stack, tokens, decode_rows + (work.prefill_tokens > 0 ? work.prompts : 0));
   for (const ExpertLayers& layers : stack.experts) experts(pass, layers, tokens);
   attention(pass, stack, work, positions);
   pass.spend(Part::network, Limit::network, stack.blocks * collectives_.all_reduce.seconds(tokens * token_bytes_));
@@ -220,7 +240,7 @@ void StepModel::attention(Pass& pass, const Stack& stack, const Work& work, doub
   if (work.decodes > 0)
     attend(work.decodes, work.decodes * positions, work.context, &catalog::Attention::decode_flops_per_entry);
   if (work.prefill_tokens > 0)
-    attend(1, work.prefill_tokens, work.prefill_context, &catalog::Attention::prefill_flops_per_entry);
+    attend(work.prompts, work.prefill_tokens, work.prefill_context, &catalog::Attention::prefill_flops_per_entry);
 }
 
 double StepModel::joules(const Pass& pass, double busy_stages) const {

@@ -16,6 +16,9 @@ struct Work {
   double context = 0;  ///< their mean length so far
   double prefill_tokens = 0;
   double prefill_context = 0;  ///< what a prompt token attends to on average: earlier chunks, and half of its own
+  double prompts = 1;          ///< that those tokens belong to
+  double prompt_lanes = 0;     ///< the micro-batches of a pipeline that each have so many; 0 for all of them
+  double least_s = 0;          ///< that it must take, for the API server to keep up
 };
 
 enum class Limit { memory, compute, network, overhead };
@@ -49,7 +52,7 @@ class StepModel {
   [[nodiscard]] StepCost step(const Work& work) const;
 
   /// How many micro-batches a pipeline has in flight. A step's prompt tokens are those of one of them, and its
-  /// energy is that of all, as if each had as many: a prompt costs the replica 1 / micro_batches of what it adds.
+  /// energy is that of all.
   [[nodiscard]] double micro_batches(double decodes) const;
   /// What a step yields for each decode: above 1 with speculation.
   [[nodiscard]] double tokens_per_step() const { return tokens_per_step_; }
@@ -57,6 +60,10 @@ class StepModel {
   [[nodiscard]] double prefill_budget(double decodes) const;
   /// What a request spends outside the engine before its first token.
   [[nodiscard]] double frontend_s(double input_tokens) const;
+  /// What it waits besides, for an API server that streams to `decodes` requests every `step_s`.
+  [[nodiscard]] double streaming_wait_s(double decodes, double step_s) const;
+  /// What an API server takes to stream one step's tokens.
+  [[nodiscard]] double streaming_s(double decodes) const { return decodes * stream_s_; }
   /// The steps that pass before a busy engine takes up a new request; half a step is the least.
   [[nodiscard]] double queue_steps() const { return constants_.queue_steps; }
   /// Of the replica's GPUs. Unknown, and all energy with it, if the catalog has no TDP.
@@ -78,6 +85,7 @@ class StepModel {
   Stack model_;
   Stack draft_;
   Collectives collectives_;
+  double stream_s_;  ///< of each decode
   double token_bytes_;
   double logit_row_bytes_;
   double bytes_per_s_;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/format.hpp"
+#include "planner/cost/release.hpp"
 #include "planner/fit/fit.hpp"
 #include "planner/search/plan.hpp"
 #include "stats/summary.hpp"
@@ -91,8 +92,9 @@ void adopt(Calibration& calibration, const Fitter& fitter) {
 
 void cover(Coverage& coverage, const Rows& rows, const Constants& constants) {
   for (const Observation& row : rows) {
-    const double batch = row.workload.rate ? serve(row.deployment, constants, row.workload).batch
-                                           : row.workload.concurrency / row.deployment.layout.dp;
+    const double batch = row.workload.rate || row.workload.turns > 1
+                             ? serve(row.deployment, constants, row.workload).batch
+                             : row.workload.concurrency / row.deployment.layout.dp;
     coverage.include(row.deployment, batch, row.workload.context());
   }
 }
@@ -212,7 +214,11 @@ Calibration public_calibration(const catalog::Catalog& catalog, const ConstantSe
   const auto fit = [&](const Rows& rows, double noise) {
     std::vector<std::string> held = overrides.overridden;
     held.insert(held.end(), calibration.fitted.begin(), calibration.fitted.end());
-    const Fitter fitter(rows, set.values, rules_about(set.values, &ConstantInfo::spread, held, noise));
+    FitRules rules = rules_about(set.values, &ConstantInfo::spread, held, noise);
+    // The public closed loops run much the same steps under any constants, and are too many to simulate for each fold.
+    rules.refreshes = 1;
+    rules.refreshed = [](const Observation& row) { return row.source == own_source; };
+    const Fitter fitter(rows, set.values, rules);
     adopt(calibration, fitter);
     Sheet sheet(rows);
     sheet.fill(Stage::modelled, set.values);
@@ -223,7 +229,7 @@ Calibration public_calibration(const catalog::Catalog& catalog, const ConstantSe
   // Memory comes first, since the KV pool caps the batch.
   fit(memory_observations(catalog), 0.003);
   const Rows rows = speed_observations(catalog);
-  fit(rows, 0.05);
+  fit(rows, 0.1);
 
   cover(set.coverage, rows, set.values);
   set.accuracy = accuracy_of(calibration.points, Stage::left_out);
@@ -239,6 +245,8 @@ Calibration public_score(const catalog::Catalog& catalog, const ConstantSet& con
     sheet.fill(Stage::modelled, constants.values);
     sheet.append_to(calibration.points);
   }
+  // Any other constants come from a fit to these same rows, so their bands stay those of the rows left out.
+  if (constants.name != "reference") return calibration;
   std::vector<Point> covered = calibration.points;
   std::erase_if(covered, [&](const Point& point) {
     const std::set<std::string>& gpus = constants.coverage.gpus;
@@ -268,8 +276,9 @@ Calibration run_calibration(const Rows& rows, const ConstantSet& start, bool sim
                           .before = start.values};
   ConstantSet& set = calibration.constants;
   constexpr double run_noise = 0.02;
-  const Fitter fitter(rows, start.values,
-                      rules_about(start.values, &ConstantInfo::run_spread, start.overridden, run_noise));
+  FitRules rules = rules_about(start.values, &ConstantInfo::run_spread, start.overridden, run_noise);
+  rules.refreshes = 2;
+  const Fitter fitter(rows, start.values, rules);
   adopt(calibration, fitter);
   Sheet sheet(rows);
   sheet.fill(Stage::before, start.values);
@@ -279,6 +288,7 @@ Calibration run_calibration(const Rows& rows, const ConstantSet& start, bool sim
   sheet.append_to(calibration.points);
 
   cover(set.coverage, rows, set.values);
+  set.values.vllm_minor = vllm_minor(start.values, rows.back().deployment.settings);
   for (const Observation& row : rows) set.coverage.models.insert(row.deployment.model.id);
   set.accuracy = accuracy_of(calibration.points, Stage::left_out);
   set.accuracy_elsewhere = start.accuracy_elsewhere;

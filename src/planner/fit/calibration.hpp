@@ -54,7 +54,8 @@ Calibration calculator_calibration(const catalog::Catalog& catalog, const Consta
 Calibration public_calibration(const catalog::Catalog& catalog, const ConstantSet& overrides,
                                const ForEach& for_each = in_turn);
 
-/// `constants` as they are, against all public measurements, which then give their error bands.
+/// `constants` as they are, against all public measurements. These give the bands of `reference`, which has not seen
+/// them.
 Calibration public_score(const catalog::Catalog& catalog, const ConstantSet& constants);
 
 /// `constants` as they are, against a user's own measurements.

@@ -32,8 +32,9 @@ std::vector<double> solve(std::vector<std::vector<double>> matrix, std::vector<d
 }  // namespace
 
 Fitter::Fitter(const std::vector<Observation>& rows, const Constants& base, const FitRules& rules)
-    : rows_(rows), base_(base), noise_(rules.noise) {
+    : rows_(rows), base_(base), noise_(rules.noise), refreshes_(rules.refreshes), refreshed_(rules.refreshed) {
   for (std::size_t row = 0; row < rows.size(); ++row) {
+    predictors_.push_back(quick_predictor(rows[row], base));
     for (const Quantity quantity : all_quantities) {
       if (!rows[row].weight[quantity]) continue;
       terms_.push_back({row, quantity});
@@ -41,11 +42,11 @@ Fitter::Fitter(const std::vector<Observation>& rows, const Constants& base, cons
     }
   }
   // Most rows do not depend on most constants, and knowing which saves most of the work.
-  const Vector errors = residuals(base, weights_);
+  const Vector errors = residuals(predictors_, base, weights_);
   for (const FreeConstant& constant : rules.free) {
     Constants halved = base;
     constant.info->in(halved) /= 2;
-    Vector depends = residuals(halved, weights_);
+    Vector depends = residuals(predictors_, halved, weights_);
     for (std::size_t term = 0; term < depends.size(); ++term) depends[term] = depends[term] != errors[term] ? 1 : 0;
     if (std::count(depends.begin(), depends.end(), 1.0) == 0) continue;
     free_.push_back(constant);
@@ -59,7 +60,24 @@ Constants Fitter::without(const Filter& left_out) const {
     // The idle baseline is listed with a run's first level, but is no part of it.
     if (terms_[term].quantity != Quantity::idle_power && left_out(rows_[terms_[term].row])) weights[term] = 0;
   }
-  return constants_at(minimise(weights));
+  return fitted(weights);
+}
+
+Constants Fitter::fitted(const Vector& weights) const {
+  Vector logs(free_.size());
+  std::transform(free_.begin(), free_.end(), logs.begin(), centre_log);
+  logs = minimise(predictors_, logs, weights);
+  for (int refresh = 0; refresh < refreshes_; ++refresh) {
+    Predictors predictors(rows_.size());
+    for (std::size_t term = 0; term < terms_.size(); ++term) {
+      const std::size_t row = terms_[term].row;
+      if (weights[term] == 0 || predictors[row]) continue;
+      const bool afresh = !refreshed_ || refreshed_(rows_[row]);
+      predictors[row] = afresh ? quick_predictor(rows_[row], constants_at(logs)) : predictors_[row];
+    }
+    logs = minimise(predictors, logs, weights);
+  }
+  return constants_at(logs);
 }
 
 Constants Fitter::constants_at(const Vector& logs) const {
@@ -70,7 +88,8 @@ Constants Fitter::constants_at(const Vector& logs) const {
   return constants;
 }
 
-Fitter::Vector Fitter::residuals(const Constants& constants, const Vector& weights) const {
+Fitter::Vector Fitter::residuals(const Predictors& predictors, const Constants& constants,
+                                 const Vector& weights) const {
   // A model that cannot keep up with a rate has no TTFT: count that as far too long, not as no error.
   constexpr double unbounded_log_error = 3;
   Vector errors(terms_.size());
@@ -79,7 +98,7 @@ Fitter::Vector Fitter::residuals(const Constants& constants, const Vector& weigh
   for (std::size_t i = 0; i < terms_.size(); ++i) {
     if (weights[i] == 0) continue;
     const Observation& row = rows_[terms_[i].row];
-    if (predicted != &row) values = predict(row, constants);
+    if (predicted != &row) values = predictors[terms_[i].row](constants);
     predicted = &row;
     const std::optional<double>& value = values[terms_[i].quantity];
     errors[i] = value ? std::log(std::max(*value / *row.measured[terms_[i].quantity], tiny)) : unbounded_log_error;
@@ -87,7 +106,8 @@ Fitter::Vector Fitter::residuals(const Constants& constants, const Vector& weigh
   return errors;
 }
 
-Fitter::Matrix Fitter::jacobian(const Vector& logs, const Vector& errors, const Vector& weights) const {
+Fitter::Matrix Fitter::jacobian(const Predictors& predictors, const Vector& logs, const Vector& errors,
+                                const Vector& weights) const {
   constexpr double nudge = -1e-3;  // downward, since some constants sit at their upper limit
   Matrix slopes;
   for (std::size_t i = 0; i < free_.size(); ++i) {
@@ -95,7 +115,7 @@ Fitter::Matrix Fitter::jacobian(const Vector& logs, const Vector& errors, const 
     free_[i].info->in(nudged) *= std::exp(nudge);
     Vector wanted = depends_[i];
     for (std::size_t term = 0; term < wanted.size(); ++term) wanted[term] *= weights[term];
-    Vector column = residuals(nudged, wanted);
+    Vector column = residuals(predictors, nudged, wanted);
     for (std::size_t term = 0; term < column.size(); ++term)
       column[term] = wanted[term] == 0 ? 0 : (column[term] - errors[term]) / nudge;
     slopes.push_back(std::move(column));
@@ -140,22 +160,20 @@ Fitter::Vector Fitter::stepped(const Vector& logs, const Vector& errors, const V
   return next;
 }
 
-Fitter::Vector Fitter::minimise(const Vector& weights) const {
+Fitter::Vector Fitter::minimise(const Predictors& predictors, Vector logs, const Vector& weights) const {
   constexpr int most_jacobians = 60;
   constexpr int most_steps = 12;
   constexpr double settled = 0.1;  // of the cost, in which a constant that is one deviation off adds 1
-  Vector logs(free_.size());
-  std::transform(free_.begin(), free_.end(), logs.begin(), centre_log);
-  Vector errors = residuals(constants_at(logs), weights);
+  Vector errors = residuals(predictors, constants_at(logs), weights);
   double present = cost(logs, errors, weights);
   for (int round = 0; round < most_jacobians; ++round) {
     // A Jacobian costs as much as dozens of steps, so each is used for as long as it gives progress.
-    const Matrix slopes = jacobian(logs, errors, weights);
+    const Matrix slopes = jacobian(predictors, logs, errors, weights);
     const double before = present;
     double damping = 0;
     for (int step = 0; step < most_steps; ++step) {
       const Vector trial = stepped(logs, errors, weights, slopes, damping);
-      const Vector trial_errors = residuals(constants_at(trial), weights);
+      const Vector trial_errors = residuals(predictors, constants_at(trial), weights);
       const double gain = present - cost(trial, trial_errors, weights);
       if (gain > 0) {
         logs = trial;

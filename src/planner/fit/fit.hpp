@@ -18,6 +18,9 @@ struct FitRules {
   std::vector<FreeConstant> free;
   /// The log error of an ordinary measurement. Larger ones count linearly (soft L1), so outliers pull little.
   double noise = 0.05;
+  /// How often the rows are simulated afresh under the constants found so far, and fitted again.
+  int refreshes = 0;
+  std::function<bool(const Observation&)> refreshed = {};  ///< which rows; all of them if it is empty
 };
 
 /// Finds the most probable constants by damped Gauss-Newton steps on log errors. It keeps a reference to `rows`.
@@ -29,7 +32,7 @@ class Fitter {
   Fitter(const std::vector<Observation>& rows, const Constants& base, const FitRules& rules);
 
   /// The fit to all rows.
-  [[nodiscard]] Constants best() const { return constants_at(minimise(weights_)); }
+  [[nodiscard]] Constants best() const { return fitted(weights_); }
   /// The fit to the rows that are left. It too starts from the priors: from the best fit, it would stay near what
   /// suits the rows left out.
   [[nodiscard]] Constants without(const Filter& left_out) const;
@@ -38,6 +41,7 @@ class Fitter {
  private:
   using Vector = std::vector<double>;
   using Matrix = std::vector<Vector>;
+  using Predictors = std::vector<Predictor>;  ///< by row
 
   struct Term {
     std::size_t row;
@@ -46,16 +50,21 @@ class Fitter {
 
   [[nodiscard]] Constants constants_at(const Vector& logs) const;
   /// Terms with no weight are skipped, and read 0.
-  [[nodiscard]] Vector residuals(const Constants& constants, const Vector& weights) const;
-  [[nodiscard]] Matrix jacobian(const Vector& logs, const Vector& errors, const Vector& weights) const;
+  [[nodiscard]] Vector residuals(const Predictors& predictors, const Constants& constants, const Vector& weights) const;
+  [[nodiscard]] Matrix jacobian(const Predictors& predictors, const Vector& logs, const Vector& errors,
+                                const Vector& weights) const;
   [[nodiscard]] double cost(const Vector& logs, const Vector& errors, const Vector& weights) const;
   [[nodiscard]] Vector stepped(const Vector& logs, const Vector& errors, const Vector& weights, const Matrix& slopes,
                                double damping) const;
-  [[nodiscard]] Vector minimise(const Vector& weights) const;
+  [[nodiscard]] Vector minimise(const Predictors& predictors, Vector logs, const Vector& weights) const;
+  [[nodiscard]] Constants fitted(const Vector& weights) const;
 
   const std::vector<Observation>& rows_;
   Constants base_;
   double noise_;
+  int refreshes_;
+  Filter refreshed_;
+  Predictors predictors_;  ///< about `base`
   std::vector<Term> terms_;
   Vector weights_;
   std::vector<FreeConstant> free_;

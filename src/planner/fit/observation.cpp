@@ -7,6 +7,7 @@
 #include "base/format.hpp"
 #include "planner/search/curves.hpp"
 #include "planner/search/embedded.hpp"
+#include "planner/serving/step_mix.hpp"
 
 namespace tokwatt::planner {
 namespace {
@@ -20,6 +21,48 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
+bool is_flag(std::string_view column) {
+  bool found = false;
+  const Question none;
+  for_each_flag(none, [&](const Flag& flag, const auto&) { found = found || flag.key == column; });
+  return found;
+}
+
+/// How a source drew its answers' lengths and offered its load. data/calibration/README.md says how each is known.
+void shape_as_sent(MeanLoad& workload, std::string_view lengths) {
+  if (lengths.empty()) return;
+  workload.spec.reset();
+  if (lengths == "derived") workload.spread = 1.0 / 9;
+  if (lengths == "varied") workload.spread = 0.9;
+  if (lengths == "assumed") workload.spread = 0.5;
+  workload.backlogged = lengths == "assumed";
+}
+
+bool is_served(const Observation& row) {
+  return !row.measured[Quantity::weights] && !row.measured[Quantity::decode_rate] &&
+         !row.measured[Quantity::prefill_rate];
+}
+
+ServiceModel model_of(const Observation& row, const Constants& constants) {
+  // A public closed loop is one of a thousand, and its own benchmark sent no more than this.
+  const bool brief = !row.workload.spec && !row.workload.rate && row.workload.spread > 0;
+  const int requests = brief ? usual_requests / 4 : usual_requests;
+  Scripts scripts(row.workload, requests);
+  return {row.deployment, constants, scripts, requests};
+}
+
+/// The API server that was measured streamed what it was offered, however slow `constants` take it to be.
+Constants keeping_up(const Observation& row, Constants constants) {
+  if (!row.workload.rate) return constants;
+  constexpr double most_share = 0.95;
+  constexpr double easy_share = 0.7;
+  const double tokens_per_s =
+      *row.workload.rate * row.workload.turns * row.workload.output_len / row.deployment.layout.dp;
+  const double share = StepModel(row.deployment, constants).streaming_s(tokens_per_s);
+  if (share > most_share) constants.stream_us *= easy_share / share;
+  return constants;
+}
+
 /// A column is a label, a measured quantity, or a flag of `plan`.
 Observation read_row(const std::vector<std::string_view>& header, std::string_view line,
                      const catalog::Catalog& catalog, bool as_calculator) {
@@ -27,12 +70,17 @@ Observation read_row(const std::vector<std::string_view>& header, std::string_vi
   Question request;
   std::optional<double> context;
   std::string_view not_fitted;
+  std::string_view lengths;
   const std::vector<std::string_view> cells = split(line, ',');
   for (std::size_t i = 0; i < header.size(); ++i) {
     const std::string_view cell = cells.at(i);
     const auto* quantity = std::find(quantity_names.begin(), quantity_names.end(), header[i]);
-    if (cell.empty() || header[i] == "vllm_version" || header[i] == "lengths") continue;
-    if (header[i] == "name") {
+    if (cell.empty()) continue;
+    if (header[i] == "vllm_version") {
+      request.engine_version = cell;
+    } else if (header[i] == "lengths") {
+      lengths = cell;
+    } else if (header[i] == "name") {
       row.name = cell;
     } else if (header[i] == "source") {
       row.source = cell;
@@ -44,7 +92,7 @@ Observation read_row(const std::vector<std::string_view>& header, std::string_vi
       context = parse_number(cell);
     } else if (quantity != quantity_names.end()) {
       row.measured[static_cast<Quantity>(quantity - quantity_names.begin())] = parse_number(cell);
-    } else {
+    } else if (is_flag(header[i])) {
       set_field(request, header[i], cell);
     }
   }
@@ -56,6 +104,8 @@ Observation read_row(const std::vector<std::string_view>& header, std::string_vi
   model.max_context.reset();  // the checkpoint that was measured may be a relative with a longer one
   row.deployment = deployment_of(request, model, catalog);
   row.workload = workload_of(request);
+  shape_as_sent(row.workload, lengths);
+  if (row.workload.spread > 0) row.deployment.settings.max_model_len *= 2;
   if (context) row.workload = {.input_len = *context, .output_len = 0, .concurrency = row.workload.concurrency};
   // A quantised build with an id of its own is still the same model.
   const std::string family =
@@ -87,6 +137,19 @@ void weigh(std::vector<Observation>& rows, const ByQuantity<double>& weights) {
   }
 }
 
+/// The levels of our own recordings that are marked for the fit. The others are kept to test it.
+std::vector<Observation> own_observations(const catalog::Catalog& catalog) {
+  const std::vector<std::string_view> lines = split(embedded::vllm_h100_served_csv(), '\n');
+  std::vector<Observation> rows;
+  for (const std::string_view line : lines) {
+    if (!line.starts_with("fit,")) continue;
+    Observation& row = rows.emplace_back(read_row(split(lines.front(), ','), line, catalog, false));
+    row.name = row.deployment.model.id;
+    row.source = own_source;
+  }
+  return rows;
+}
+
 std::string setup_name(const Observation& row) {
   const Deployment& deployment = row.deployment;
   return formatted("{} {} on {} {}", row.name, catalog::name_of(deployment.model.format), deployment.hardware.gpu.id,
@@ -110,9 +173,21 @@ ByQuantity<double> predict(const Observation& observation, const Constants& cons
     values[Quantity::prefill_rate] =
         workload.input_len / prefill_cost(StepModel(deployment, constants), workload.input_len).seconds;
   } else {
-    values = quantities_of(serve(deployment, constants, workload));
+    values = quantities_of(model_of(observation, constants).serve(workload));
   }
   return values;
+}
+
+Predictor quick_predictor(const Observation& observation, const Constants& near) {
+  if (!is_served(observation))
+    return [&observation](const Constants& constants) { return predict(observation, constants); };
+  const std::optional<double> tpot_ms = observation.measured[Quantity::tpot];
+  const auto mix =
+      std::make_shared<const StepMix>(model_of(observation, keeping_up(observation, near)), observation.workload,
+                                      tpot_ms ? std::optional(*tpot_ms / 1e3) : std::nullopt);
+  return [&observation, mix](const Constants& constants) {
+    return quantities_of(mix->under(StepModel(observation.deployment, constants)));
+  };
 }
 
 std::vector<Observation> calculator_observations(catalog::Catalog catalog, bool as_calculator, bool inferred_fp4_rate) {
@@ -120,22 +195,28 @@ std::vector<Observation> calculator_observations(catalog::Catalog catalog, bool 
   if (inferred_fp4_rate) catalog.set(inferred_fp4_setting, inferred_fp4_tflops);
   std::vector<Observation> rows = read_rows(embedded::calculator_csv(), catalog, as_calculator);
   ByQuantity<double> weights;
-  weights[Quantity::decode_rate] = weights[Quantity::prefill_rate] = 0.5;
+  weights[Quantity::decode_rate] = 3;  // they alone have drafts
+  weights[Quantity::prefill_rate] = 0.5;
   weigh(rows, weights);
   return rows;
 }
 
 std::vector<Observation> serving_observations(const catalog::Catalog& catalog) {
   std::vector<Observation> rows = read_rows(embedded::serving_csv(), catalog);
+  for (Observation& row : own_observations(catalog)) rows.push_back(std::move(row));
   ByQuantity<double> weights;
   weights[Quantity::tpot] = 1;
   weights[Quantity::ttft] = 0.4;
   weights[Quantity::power] = 1;
-  weights[Quantity::j_per_token] = 0.5;
+  weights[Quantity::j_per_token] = 1;
   weigh(rows, weights);
   for (Observation& row : rows) {
     // Where the prompts' length is assumed, so is part of the time per token.
-    if (row.measured[Quantity::power] && !row.measured[Quantity::ttft]) *row.weight[Quantity::tpot] *= 0.5;
+    if (row.workload.backlogged) *row.weight[Quantity::tpot] *= 0.5;
+    // Only in ours is every setting known, and no other data-centre row ran the release that plans are for.
+    for (std::optional<double>& weight : row.weight.values) {
+      if (weight && row.source == own_source) *weight *= 3;
+    }
     row.name = formatted("{}, {:g} x {:g} + {:g}", setup_name(row), row.workload.concurrency, row.workload.input_len,
                          row.workload.output_len);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,12 @@ struct Observation {
 /// At least the quantities that were measured, where the model has them.
 ByQuantity<double> predict(const Observation& observation, const Constants& constants);
 
+using Predictor = std::function<ByQuantity<double>(const Constants&)>;
+
+/// predict() for a fit, which asks thousands of times. It simulates once, under `near` and at the measured speed, and
+/// prices those same steps under any constants. It keeps a reference to the observation.
+Predictor quick_predictor(const Observation& observation, const Constants& near);
+
 /// The throughput calculator's thirteen points, in its order. `as_calculator` takes its round parameter counts, which
 /// its constants were fitted to, in place of the catalog's exact bytes.
 /// `inferred_fp4_rate` gives the GB10 the rate that the calculator's prefill figures imply.
@@ -28,7 +35,9 @@ std::vector<Observation> calculator_observations(catalog::Catalog catalog, bool 
 inline constexpr std::string_view inferred_fp4_setting = "gb10.fp4_tflops";
 inline constexpr std::string_view inferred_fp4_tflops = "323";
 
-/// Public vLLM benchmarks, and public start-up logs.
+inline constexpr std::string_view own_source = "tokwatt";
+
+/// Public vLLM benchmarks with some levels of our own, and public start-up logs.
 std::vector<Observation> serving_observations(const catalog::Catalog& catalog);
 std::vector<Observation> memory_observations(const catalog::Catalog& catalog);
 

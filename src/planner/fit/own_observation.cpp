@@ -4,15 +4,19 @@
 
 #include "base/format.hpp"
 #include "planner/search/plan.hpp"
+#include "workload/spec.hpp"
 
 namespace tokwatt::planner {
 
 Observation observation_of(const std::string& name, const std::string& source, const Deployment& deployment,
                            const MeanLoad& workload) {
-  const std::string group =
+  std::string group =
       formatted("{} on {} {}, {:.2g} {}, {:.2g} + {:.2g}", deployment.model.id, deployment.hardware.gpu.id,
                 describe(deployment.layout), workload.rate.value_or(workload.concurrency),
                 workload.rate ? "req/s" : "clients", workload.input_len, workload.output_len);
+  if (workload.spec && workload.spec->burstiness != 1.0)
+    group += formatted(", burstiness {:.2g}", workload.spec->burstiness.value_or(0));
+  if (workload.cap) group += formatted(", cap {:g}", *workload.cap);
   return {.name = name, .source = source, .group = group, .deployment = deployment, .workload = workload};
 }
 

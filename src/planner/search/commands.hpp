@@ -12,5 +12,7 @@ namespace tokwatt::planner {
 std::string plan_command(const Question& request);
 /// The run that would check a plan.
 std::string measure_command(const Deployment& deployment, const MeanLoad& workload);
+/// The same, with the distributions, conversations and trace that `request` names.
+std::string measure_command(const Deployment& deployment, const MeanLoad& workload, const Question& request);
 
 }  // namespace tokwatt::planner

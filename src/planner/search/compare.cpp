@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "planner/serving/service_model.hpp"
 
 namespace tokwatt::planner {
 namespace {
@@ -14,14 +15,15 @@ bool matches(const Layout& layout, const Question& request) {
          layout.dp == request.dp.value_or(layout.dp) && (layout.ep || !request.ep);
 }
 
-void predict(Candidate& row, const Deployment& deployment, const Inputs& inputs, const MeanLoad& workload) {
+void predict(Candidate& row, const Deployment& deployment, const Inputs& inputs, Scripts& scripts) {
+  const MeanLoad& workload = scripts.workload();
   if (const auto doubt = layout_doubt(deployment)) {
     row.status = Status::refused;
     row.reason = *doubt;
     return;
   }
   try {
-    row.serving = serve(deployment, inputs.constants.values, workload);
+    row.serving = ServiceModel(deployment, inputs.constants.values, scripts).serve(workload);
   } catch (const MissingValue& missing) {
     row.status = Status::missing;
     row.reason = missing.what();
@@ -34,7 +36,7 @@ void predict(Candidate& row, const Deployment& deployment, const Inputs& inputs,
   row.departures = inputs.constants.coverage.departures(deployment, row.serving->batch, workload.context());
 }
 
-void add_candidates(Comparison& comparison, const Question& request, const Inputs& inputs) {
+void add_candidates(Comparison& comparison, const Question& request, const Inputs& inputs, Scripts& scripts) {
   Deployment deployment = deployment_of(request, inputs.model, inputs.catalog);
   const catalog::Hardware& hardware = deployment.hardware;
   const Candidate blank{.preset = hardware.id, .name = hardware.name, .gpus = hardware.gpus()};
@@ -50,7 +52,7 @@ void add_candidates(Comparison& comparison, const Question& request, const Input
     row.layout = layout;
     const auto obstacle = settle(deployment, request, inputs.constants.values);
     if (!obstacle) {
-      predict(row, deployment, inputs, comparison.workload);
+      predict(row, deployment, inputs, scripts);
       rows.push_back(std::move(row));
     } else if (!most_pool_gib || (obstacle->memory && obstacle->memory->worst.kv_pool_gib > *most_pool_gib)) {
       if (obstacle->memory) most_pool_gib = obstacle->memory->worst.kv_pool_gib;
@@ -78,17 +80,19 @@ bool ranks_before(const Candidate& first, const Candidate& second) {
 
 Comparison compare(const Inputs& inputs) {
   Question request = inputs.request;
-  if (!request.rate && !request.concurrency) request.concurrency = usual_concurrency;
-  Comparison comparison{.workload = workload_of(request), .warnings = constants_warnings(inputs.constants)};
+  Comparison comparison{.workload = workload_of(inputs), .warnings = constants_warnings(inputs.constants)};
+  if (!comparison.workload.rate && !request.concurrency && !request.max_concurrency)
+    comparison.workload.concurrency = usual_concurrency;
+  Scripts scripts(comparison.workload);
   comparison.warnings.insert(comparison.warnings.end(), inputs.model.warnings.begin(), inputs.model.warnings.end());
   std::vector<Candidate>& rows = comparison.rows;
   if (request.preset || request.box || request.gpu) {
-    add_candidates(comparison, request, inputs);
+    add_candidates(comparison, request, inputs, scripts);
   } else {
     for (const std::string& preset : inputs.catalog.ids(catalog::Kind::preset)) {
       request.preset = preset;
       try {
-        add_candidates(comparison, request, inputs);
+        add_candidates(comparison, request, inputs, scripts);
       } catch (const MissingValue& missing) {
         rows.push_back({.preset = preset, .name = preset, .status = Status::missing, .reason = missing.what()});
       }

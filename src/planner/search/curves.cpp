@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "planner/serving/service_model.hpp"
+
 namespace tokwatt::planner {
 namespace {
 
@@ -43,9 +45,10 @@ Curves curves(const Inputs& inputs, const Plan& plan) {
         {tokens, tokens / prefill_cost(engine, tokens).seconds, engine.frontend_s(tokens) + in_service.seconds});
   }
   MeanLoad workload = plan.workload;
+  const ServiceModel model(deployment, constants, workload);
   for (const double share : {0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95}) {
-    workload.rate = share * plan.max_rate;
-    const Serving serving = serve(deployment, constants, workload);
+    workload.rate = share * model.max_rate();
+    const Serving serving = model.serve(workload);
     curves.load.push_back(
         {*workload.rate, serving, cost_per_million_tokens(inputs.request, serving, deployment.hardware.gpus())});
   }

@@ -11,5 +11,6 @@ std::string_view calculator_models_json();
 std::string_view calculator_csv();
 std::string_view serving_csv();
 std::string_view memory_csv();
+std::string_view vllm_h100_served_csv();
 
 }  // namespace tokwatt::planner::embedded

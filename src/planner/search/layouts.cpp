@@ -5,13 +5,15 @@
 
 #include "base/format.hpp"
 #include "planner/engines/vllm_memory.hpp"
+#include "planner/search/workload_flags.hpp"
 
 namespace tokwatt::planner {
 namespace {
 
-int workload_len(const Question& request) {
-  const MeanLoad workload = workload_of(request);
-  return static_cast<int>(workload.input_len + workload.output_len);
+/// A longer conversation is cut short at the model's context, as `measure` cuts it.
+int workload_len(const Question& request, const catalog::Model& model) {
+  const int tokens = conversation_len(request);
+  return std::min(tokens, model.max_context.value_or(tokens));
 }
 
 std::string shortfall(const Deployment& deployment, const MemoryMap& memory) {
@@ -84,8 +86,9 @@ std::optional<Obstacle> settle(Deployment& deployment, const Question& request, 
   if (auto reason = layout_refusal(deployment)) return Obstacle{*reason};
   settle_num_seqs(deployment, request, constants);
   int& model_len = deployment.settings.max_model_len;
-  model_len = request.max_model_len.value_or(deployment.model.max_context.value_or(workload_len(request)));
-  if (!request.max_model_len) model_len = std::max(safe_model_len(deployment, constants), workload_len(request));
+  model_len = request.max_model_len.value_or(deployment.model.max_context.value_or(ample_model_len(request)));
+  if (!request.max_model_len)
+    model_len = std::max(safe_model_len(deployment, constants), workload_len(request, deployment.model));
   const MemoryMap memory = memory_map(deployment, constants);
   if (!memory.fits()) return Obstacle{shortfall(deployment, memory), memory};
   if (auto reason = num_seqs_refusal(deployment, memory)) return Obstacle{*reason};

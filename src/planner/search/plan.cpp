@@ -1,10 +1,15 @@
 #include "planner/search/plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/format.hpp"
 #include "base/shell.hpp"
+#include "planner/cost/release.hpp"
+#include "planner/search/bands.hpp"
 #include "planner/search/commands.hpp"
+#include "planner/search/limits.hpp"
+#include "planner/serving/step_mix.hpp"
 
 namespace tokwatt::planner {
 namespace {
@@ -80,27 +85,39 @@ void warn_of_deployment(Plan& plan, const Question& request, const Constants& co
   }
 }
 
-/// What caps the running requests.
-const char* awaited(const Plan& plan, const Constants& constants) {
-  const Deployment& deployment = plan.deployment;
-  const double room = running_limit(deployment, plan.memory, plan.workload.context());
-  const double clients = room * deployment.layout.dp;
-  const Serving full = serve(deployment, constants, {plan.workload.input_len, plan.workload.output_len, clients});
-  if (full.waiting > 0.5) return "a step with tokens to spare under --max-num-batched-tokens";
-  return room >= deployment.settings.max_num_seqs ? "a place under --max-num-seqs" : "room in the KV pool";
+const char* awaited_text(Awaited awaited) {
+  if (awaited == Awaited::tokens) return "a step with tokens to spare under --max-num-batched-tokens";
+  return awaited == Awaited::place ? "a place under --max-num-seqs" : "room in the KV pool";
 }
 
-void warn_of_load(Plan& plan, const ConstantSet& constants) {
+void warn_of_load(Plan& plan, const ConstantSet& constants, Awaited awaited, const Script& script) {
   const Serving& serving = plan.serving;
+  const MeanLoad& workload = plan.workload;
+  const auto warn = [&](const char* code, std::string message) { plan.warnings.push_back({code, std::move(message)}); };
   if (serving.overloaded) {
-    plan.warnings.push_back(
-        {"overloaded",
-         formatted("{:g} req/s is more than the {:.3g} that this deployment can serve, so the queue and TTFT grow "
-                   "without bound. The other figures are those at full load.",
-                   *plan.workload.rate, plan.max_rate)});
-  } else if (serving.waiting >= 0.5) {
-    plan.warnings.push_back({"queued", formatted("{:.0f} requests run and {:.0f} wait for {}. TTFT includes the wait.",
-                                                 serving.running, serving.waiting, awaited(plan, constants.values))});
+    const std::string cause =
+        *workload.rate >= plan.max_rate
+            ? formatted("is more than the {:.3g} that this deployment can serve", plan.max_rate)
+            : formatted(
+                  "is so near the {:.3g} that this deployment can serve that a burst fills its KV pool, after which "
+                  "it serves less",
+                  plan.max_rate);
+    warn("overloaded", formatted("{:g} {}/s {}, so the queue and TTFT grow without bound. The other figures are those "
+                                 "at full load.",
+                                 *workload.rate, workload.unit(), cause));
+  } else if (serving.waiting >= 0.5 && serving.waiting >= 0.1 * serving.running) {
+    warn("queued", formatted("{:.0f} requests run and {:.0f} wait for {}. TTFT includes the wait.", serving.running,
+                             serving.waiting, awaited_text(awaited)));
+  }
+  if (const auto& ttft = plan.bands[Quantity::ttft]; ttft && std::isinf(ttft->high)) {
+    warn("near_capacity",
+         "At the slow end of the error band this load is more than the deployment can serve, so TTFT has no upper "
+         "bound. Measure it before you rely on it.");
+  }
+  if (script.cut_share >= 0.005) {
+    warn("cut_to_fit",
+         formatted("{:.0f} % of {} outgrow the {} tokens of context, and are cut short there.", 100 * script.cut_share,
+                   workload.turns > 1 ? "conversations" : "requests", plan.deployment.settings.max_model_len));
   }
   const auto departures = constants.coverage.departures(plan.deployment, serving.batch, plan.workload.context());
   if (!departures.empty()) {
@@ -112,36 +129,10 @@ void warn_of_load(Plan& plan, const ConstantSet& constants) {
   }
 }
 
-ByQuantity<Band> bands_of(const Plan& plan, const ConstantSet& constants) {
-  const bool covered =
-      constants.coverage.departures(plan.deployment, plan.serving.batch, plan.workload.context()).empty();
-  const Accuracy& accuracy = covered ? constants.accuracy : constants.accuracy_elsewhere;
-  const ByQuantity<double> values = quantities_of(plan);
-  ByQuantity<Band> bands;
-  for (const Quantity quantity : banded_quantities) {
-    const std::optional<Errors>& errors = accuracy[quantity];
-    if (values[quantity] && errors)
-      bands[quantity] = Band{*values[quantity] * errors->low, *values[quantity] * errors->high, errors->median};
-  }
-  // What the pool lacks or gains is what the weights and the rest gain or lack, so a small pool is the less sure.
-  if (auto& pool = bands[Quantity::kv_pool]; pool && bands[Quantity::weights]) {
-    const double total_gib = plan.memory.worst.kv_pool_gib + plan.memory.worst.weights_gib;
-    pool->low = std::max(std::min(pool->low, total_gib - bands[Quantity::weights]->high), 0.0);
-    pool->high = std::max(pool->high, total_gib - bands[Quantity::weights]->low);
-  }
-  std::optional<double> most_w;
-  if (auto& power = bands[Quantity::power]) {
-    const catalog::Hardware& hardware = plan.deployment.hardware;
-    most_w = std::max(*plan.serving.power_w, hardware.gpus() * *hardware.gpu.tdp_w.value);
-    power->high = std::min(power->high, *most_w);
-  }
-  // A deployment that keeps up delivers what is offered, however fast it is.
-  if (plan.workload.rate && !plan.serving.overloaded) {
-    bands[Quantity::output_rate].reset();
-    if (auto& energy = bands[Quantity::j_per_token]; energy && most_w)
-      energy->high = std::min(energy->high, *most_w / plan.serving.output_tokens_per_s);
-  }
-  return bands;
+/// Which experts are visited and which drafts are accepted depends on the text, not on the engine.
+double limit_tpot_s(const StepMix& mix, const Deployment& deployment, const Constants& constants) {
+  const Constants lossless{.routing_skew = constants.routing_skew, .mtp_acceptance = constants.mtp_acceptance};
+  return mix.under(StepModel(deployment, lossless)).tpot_s;
 }
 
 }  // namespace
@@ -163,12 +154,17 @@ std::optional<Cost> cost_per_million_tokens(const Question& prices, const Servin
 Headroom headroom(const Deployment& deployment, const Constants& constants, MeanLoad workload, double batch,
                   double tpot_s) {
   workload.rate.reset();
-  workload.concurrency = batch * deployment.layout.dp;
-  // Which experts are visited and which drafts are accepted depends on the text, not on the engine.
-  const Constants lossless{.routing_skew = constants.routing_skew, .mtp_acceptance = constants.mtp_acceptance};
-  Headroom found{.limit_tpot_s = serve(deployment, lossless, workload).tpot_s};
+  workload.concurrency = std::max(std::round(batch), 1.0) * deployment.layout.dp;
+  workload.backlogged = true;
+  return headroom(deployment, constants, workload, tpot_s);
+}
+
+Headroom headroom(const Deployment& deployment, const Constants& constants, const MeanLoad& workload, double tpot_s) {
+  const ServiceModel model(deployment, constants, workload);
+  const StepMix mix(model, workload, tpot_s);
+  Headroom found{.limit_tpot_s = limit_tpot_s(mix, deployment, constants)};
   if (tpot_s < found.limit_tpot_s) return found;
-  const Serving expected = serve(deployment, constants, workload);
+  const Serving expected = mix.under(model.engine());
   StepCost step = expected.mean_step;
   step.by_limit_s[static_cast<std::size_t>(Limit::overhead)] += step.seconds * (tpot_s / expected.tpot_s - 1);
   found.bound = step.bound();
@@ -185,23 +181,30 @@ Deployment startable_deployment(const Inputs& inputs) {
 
 Plan plan(const Inputs& inputs) {
   const Constants& constants = inputs.constants.values;
-  Plan plan{.deployment = startable_deployment(inputs), .workload = workload_of(inputs.request)};
+  Plan plan{.deployment = startable_deployment(inputs), .workload = workload_of(inputs)};
   const Deployment& deployment = plan.deployment;
   plan.memory = memory_map(deployment, constants);
-  plan.serving = serve(deployment, constants, plan.workload);
-  plan.max_rate = max_rate(deployment, constants, plan.workload);
+  plan.vllm_minor = vllm_minor(constants, deployment.settings);
+  Scripts scripts(plan.workload);
+  const ServiceModel model(deployment, constants, scripts);
+  const StepMix mix(model, plan.workload);
+  plan.serving = mix.simulation().means;
+  plan.max_rate = model.max_rate();
+  // Some closed loops fall into a rhythm that serves a little more than a backlog does.
+  if (!plan.workload.rate)
+    plan.max_rate = std::max(plan.max_rate, plan.serving.requests_per_s / model.script().mean_turns);
   plan.cost = cost_per_million_tokens(inputs.request, plan.serving, deployment.hardware.gpus());
-  const StepModel engine(deployment, constants);
-  plan.decode = engine.step({plan.serving.batch, plan.workload.context()});
-  plan.prefill = prefill_cost(engine, plan.workload.input_len);
-  plan.hardware_limit_tpot_s =
-      headroom(deployment, constants, plan.workload, plan.serving.batch, plan.serving.tpot_s).limit_tpot_s;
-  plan.bands = bands_of(plan, inputs.constants);
+  plan.decode = model.engine().step({plan.serving.batch, plan.workload.context()});
+  plan.prefill = prefill_cost(model.engine(), plan.workload.input_len);
+  plan.hardware_limit_tpot_s = limit_tpot_s(mix, deployment, constants);
+  plan.bands = bands_of(plan, model, inputs.constants);
+  plan.measure = measure_command(deployment, plan.workload, inputs.request);
+  plan.limits = limits_of(plan, model, scripts, constants);
 
   plan.warnings = constants_warnings(inputs.constants);
   plan.warnings.insert(plan.warnings.end(), inputs.model.warnings.begin(), inputs.model.warnings.end());
   warn_of_deployment(plan, inputs.request, constants);
-  warn_of_load(plan, inputs.constants);
+  warn_of_load(plan, inputs.constants, mix.simulation().awaited, model.script());
   return plan;
 }
 

@@ -29,13 +29,19 @@ std::optional<Cost> cost_per_million_tokens(const Question& prices, const Servin
 /// Where a measurement would fall four times in five, to judge by those that the constants' fit had left out.
 struct Band {
   double low = 0;
-  double high = 0;
+  double high = 0;  ///< infinite for a TTFT whose deployment would then be overloaded
   double median_error = 0;
 };
 
 inline constexpr std::array banded_quantities{Quantity::tpot,   Quantity::ttft,        Quantity::output_rate,
                                               Quantity::power,  Quantity::j_per_token, Quantity::weights,
                                               Quantity::kv_pool};
+
+/// Something that keeps a deployment from serving more, in plain words.
+struct Constraint {
+  std::string code;
+  std::string message;
+};
 
 struct Plan {
   Deployment deployment;
@@ -50,6 +56,9 @@ struct Plan {
   double hardware_limit_tpot_s = 0;
   ByQuantity<Band> bands;
   std::vector<Warning> warnings;
+  std::vector<Constraint> limits = {};
+  int vllm_minor = 0;        ///< the release that it is for
+  std::string measure = {};  ///< the command that would check it
 };
 
 /// How a time per token stands against what the hardware could do.
@@ -63,6 +72,9 @@ struct Headroom {
 /// For `batch` requests of the workload's lengths on each replica, that got a token every `tpot_s`.
 Headroom headroom(const Deployment& deployment, const Constants& constants, MeanLoad workload, double batch,
                   double tpot_s);
+
+/// For the batches that the workload brings to a server that gives a token every `tpot_s`.
+Headroom headroom(const Deployment& deployment, const Constants& constants, const MeanLoad& workload, double tpot_s);
 
 /// The deployment that the inputs describe. Throws Refusal if it would not start, and MissingValue or InputError.
 Deployment startable_deployment(const Inputs& inputs);

@@ -5,6 +5,8 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/values.hpp"
+#include "workload/lengths.hpp"
 
 namespace tokwatt::planner {
 namespace {
@@ -32,6 +34,17 @@ void read(const Flag& flag, std::string_view text, std::optional<int>& field) {
   field = static_cast<int>(*number);
 }
 
+void read(const Flag& flag, std::string_view text, Drawn& field) {
+  if (text.find(':') == std::string_view::npos) {
+    field = whole_number_for(flag.name(), std::string(text), {flag.low, flag.high});
+    return;
+  }
+  workload::Counted counted = flag.key == "turns" ? workload::counted_turns : workload::Counted{};
+  counted.least = static_cast<int>(flag.low);
+  field = static_cast<int>(std::lround(workload::parse_lengths(text, flag.name(), counted).mean()));
+  field.distribution = text;
+}
+
 void read(const Flag&, std::string_view text, std::optional<std::string>& field) { field = std::string(text); }
 void read(const Flag&, std::string_view text, std::vector<std::string>& field) { field.emplace_back(text); }
 
@@ -42,6 +55,9 @@ std::vector<std::string> texts(const std::vector<std::string>& field) { return f
 template <typename Value>
 std::vector<std::string> texts(const std::optional<Value>& field) {
   return field ? std::vector<std::string>{formatted("{}", *field)} : std::vector<std::string>{};
+}
+std::vector<std::string> texts(const Drawn& field) {
+  return field.distribution.empty() ? texts<int>(field) : std::vector{field.distribution};
 }
 
 }  // namespace

@@ -7,6 +7,16 @@
 
 namespace tokwatt::planner {
 
+/// A whole number, or the rounded mean of a distribution of them.
+struct Drawn : std::optional<int> {
+  Drawn() = default;
+  Drawn(int value) : std::optional<int>(value) {}
+  Drawn(std::optional<int> value) : std::optional<int>(value) {}
+  Drawn(std::nullopt_t) {}
+
+  std::string distribution;  ///< such as "uniform:128:384"; empty for one number
+};
+
 /// A question as the user put it: the flags of `plan`. What is absent takes its default when it is resolved.
 struct Question {
   std::optional<std::string> model;
@@ -38,8 +48,8 @@ struct Question {
 
   std::optional<int> concurrency;
   std::optional<double> rate;
-  std::optional<int> input_len;
-  std::optional<int> output_len;
+  Drawn input_len;
+  Drawn output_len;
   std::optional<double> requests_per_client;
 
   std::optional<double> price_per_kwh;
@@ -48,6 +58,23 @@ struct Question {
   std::optional<std::string> constants;
   std::vector<std::string> set;      ///< NAME=VALUE: a constant, or ID.FIELD of the catalog
   std::vector<std::string> catalog;  ///< the names of files, which only the caller can read
+
+  Drawn turns;
+  std::optional<std::string> think_time;
+  Drawn context_len;
+  Drawn prefix_len;
+  std::optional<int> prefix_count;
+  std::optional<std::string> burstiness;
+  std::optional<int> max_concurrency;
+  std::optional<std::string> trace;  ///< a file's name
+  std::optional<double> trace_speed;
+
+  std::optional<std::string> engine_version;
+  bool enable_prefix_caching = false;
+  bool no_enable_prefix_caching = false;
+  std::optional<int> api_server_count;
+  std::optional<int> stream_interval;
+  std::optional<double> top_p;
 };
 
 enum class Topic { model, hardware, layout, server, workload, prices, constants };
@@ -95,11 +122,26 @@ void for_each_flag(AnyQuestion& request, Visit&& visit) {
   visit(Flag{Topic::server, "max_num_batched_tokens", "", "Tokens in a step (default: vLLM's for the GPU)", 1, most_tokens}, request.max_num_batched_tokens);
   visit(Flag{Topic::server, "max_num_seqs", "", "Requests in a step (default: vLLM's for the GPU)", 1, 65536}, request.max_num_seqs);
   visit(Flag{Topic::server, "cuda_graph_gib", "", "CUDA-graph memory to take out of the KV pool, from vLLM's log", 0, 1000}, request.cuda_graph_gib);
+  visit(Flag{Topic::server, "engine_version", "--vllm-version", "vLLM's release; the nearest that was measured stands for it (default: 0.26)"}, request.engine_version);
+  visit(Flag{Topic::server, "enable_prefix_caching", "", "Cache prefixes for a model with recurrent layers too"}, request.enable_prefix_caching);
+  visit(Flag{Topic::server, "no_enable_prefix_caching", "", "Read every prompt from its start"}, request.no_enable_prefix_caching);
+  visit(Flag{Topic::server, "api_server_count", "", "Processes that stream each replica's answers (default: 1)", 1, 1024}, request.api_server_count);
+  visit(Flag{Topic::server, "stream_interval", "", "Tokens in each streamed chunk (default: 1)", 1, 65536}, request.stream_interval);
+  visit(Flag{Topic::server, "top_p", "", "The requests' top-p; below 1, older releases sort the logits", 0, 1}, request.top_p);
 
-  visit(Flag{Topic::workload, "concurrency", "--max-concurrency", "Clients that each wait for their answer (default: 1; 64 for compare)", 1, 1e6}, request.concurrency);
-  visit(Flag{Topic::workload, "rate", "--request-rate", "Requests a second, arriving at random, in place of --concurrency", 1e-6, 1e6}, request.rate);
-  visit(Flag{Topic::workload, "input_len", "--random-input-len", "Tokens in a prompt (default: 256)", 1, most_tokens}, request.input_len);
-  visit(Flag{Topic::workload, "output_len", "--random-output-len", "Tokens in an answer (default: 256)", 1, most_tokens}, request.output_len);
+  visit(Flag{Topic::workload, "concurrency", "", "Clients that each wait for their answer, or conversations open at once (default: 1; 64 for compare)", 1, 1e6}, request.concurrency);
+  visit(Flag{Topic::workload, "rate", "--request-rate", "Requests or conversations a second, arriving at random, in place of --concurrency", 1e-6, 1e6}, request.rate);
+  visit(Flag{Topic::workload, "max_concurrency", "", "A cap beside --rate; alone, the same as --concurrency", 1, 1e6}, request.max_concurrency);
+  visit(Flag{Topic::workload, "input_len", "--random-input-len", "New tokens in a prompt: N (default: 256), uniform:LOW:HIGH, normal:MEAN:SD, lognormal:MEAN:SD or exponential:MEAN", 1, most_tokens}, request.input_len);
+  visit(Flag{Topic::workload, "output_len", "--random-output-len", "Tokens in an answer, in the same forms (default: 256)", 1, most_tokens}, request.output_len);
+  visit(Flag{Topic::workload, "turns", "", "Turns in a conversation, in the same forms (default: 1)", 1, 1e4}, request.turns);
+  visit(Flag{Topic::workload, "think_time", "", "Seconds from the end of an answer to the next turn, in the same forms (default: 0)"}, request.think_time);
+  visit(Flag{Topic::workload, "context_len", "", "Tokens of a conversation's own, in front of its first turn (default: 0)", 0, most_tokens}, request.context_len);
+  visit(Flag{Topic::workload, "prefix_len", "--random-prefix-len", "Tokens of shared prefix in front of each conversation (default: 0)", 0, most_tokens}, request.prefix_len);
+  visit(Flag{Topic::workload, "prefix_count", "", "How many different shared prefixes (default: 1)", 1, 1e6}, request.prefix_count);
+  visit(Flag{Topic::workload, "burstiness", "", "Gamma shape of the gaps: 1 is Poisson (default), less is burstier, inf is constant"}, request.burstiness);
+  visit(Flag{Topic::workload, "trace", "", "A Mooncake, Azure or BurstGPT trace, in place of the lengths and arrivals"}, request.trace);
+  visit(Flag{Topic::workload, "trace_speed", "", "How many times faster than it was recorded (default: 1)", 1e-6, 1e9}, request.trace_speed);
   visit(Flag{Topic::workload, "requests_per_client", "", "Spreads a closed loop's opening burst over mean TTFT (default: 10)", 1, 1e9}, request.requests_per_client);
 
   visit(Flag{Topic::prices, "price_per_kwh", "", "The price of energy, in any currency", 0, 1e9}, request.price_per_kwh);

@@ -9,6 +9,7 @@
 #include "base/format.hpp"
 #include "base/shell.hpp"
 #include "base/text_table.hpp"
+#include "planner/search/bands.hpp"
 #include "planner/search/candidates.hpp"
 #include "planner/search/commands.hpp"
 
@@ -40,7 +41,7 @@ std::string goodput_flags(const Goal& goal) {
 
 /// With each price under its GPU's own id.
 Goal checked(Goal goal, const Inputs& inputs) {
-  if (inputs.request.concurrency || !inputs.request.rate) {
+  if (inputs.request.concurrency || (!inputs.request.rate && !inputs.request.trace)) {
     throw InputError(
         "recommend sizes a deployment for requests that arrive on their own. Give --rate, in requests a second, and no "
         "--concurrency.");
@@ -69,7 +70,7 @@ Goal checked(Goal goal, const Inputs& inputs) {
 
 /// The limit that most requests miss once the rate is too high.
 std::string_view binding_limit(const Tails& tails, const LatencyLimits& limits, double highest_rate) {
-  const double too_high = 1.005 * highest_rate;
+  const double too_high = tails.next_rate_tried(highest_rate);
   std::string_view name = "throughput";
   double least = tails.attainment(too_high, {});
   for (const Latency& latency : latencies) {
@@ -100,13 +101,32 @@ std::optional<Boxes> boxes_of(const Option& option, const CandidateServer& serve
   return Boxes{count, rated_w, *option.power_w + spare_gpus_w + others_w};
 }
 
+using Fewest = std::map<std::string, int>;  ///< GPUs in the best option of each kind of GPU
+
+/// How long the simulations are, and how closely a rate is searched for.
+struct Effort {
+  int requests;
+  double tolerance;
+  double band_tolerance;
+};
+
+constexpr Effort screening{600, 0.08, 0.25};
+
+/// Enough requests that some dozens lie beyond the percentile, as far as that is quick.
+Effort full_effort(const Goal& goal) {
+  const double requests =
+      std::clamp(std::round(40 / (1 - goal.attainment)), 1.0 * usual_requests, 5.0 * usual_requests);
+  return {static_cast<int>(requests), 0.02, 0.1};
+}
+
 /// Sizes each server in turn, and keeps the nearest miss of each GPU.
 class Search {
  public:
-  Search(const Inputs& inputs, const Goal& goal)
-      : inputs_(&inputs), goal_(&goal), workload_(workload_of(inputs.request)) {}
+  Search(const Inputs& inputs, const Goal& goal, const MeanLoad& workload)
+      : inputs_(&inputs), goal_(&goal), workload_(workload), scripts_(workload, full_effort(goal).requests) {}
 
-  void consider(const CandidateServer& server) {
+  /// Nothing if the server cannot meet the goal.
+  std::optional<Option> consider(const CandidateServer& server, const Effort& effort) {
     const Constants& constants = inputs_->constants.values;
     try {
       Deployment deployment{inputs_->model, server.hardware, server.layout,
@@ -116,25 +136,20 @@ class Search {
                     obstacle->memory ? -obstacle->memory->worst.kv_pool_gib : 0);
       }
       if (const auto doubt = start_doubt(deployment, constants)) return miss(server, Status::refused, *doubt, -1);
-      const Tails tails(deployment, constants, workload_);
-      const double highest_rate = tails.highest_rate(goal_->limits, goal_->attainment);
-      const double allowed = (1 - goal_->headroom) * highest_rate * server.layout.dp;
-      if (allowed * most_gpus < *workload_.rate * server.layout.gpus()) return too_slow(server, tails);
-      Option option = sized(server, deployment, tails, allowed);
-      option.limited_by = binding_limit(tails, goal_->limits, highest_rate);
-      int& fewest = fewest_gpus_.try_emplace(option.gpu, option.gpus).first->second;
-      fewest = std::min(fewest, option.gpus);
-      options.push_back(std::move(option));
+      const Tails tails(ServiceModel(deployment, constants, scripts_, effort.requests));
+      const double highest_rate = highest_that_holds(server, tails, effort);
+      if (!replicas_for(server, highest_rate)) return too_slow(server, tails);
+      return sized(server, deployment, tails, highest_rate, effort);
     } catch (const MissingValue& missing) {
-      miss(server, Status::missing, missing.what(), server.layout.gpus());
       unjudged_.emplace(server.hardware.gpu.id, server.layout.gpus(), missing.what());
+      return miss(server, Status::missing, missing.what(), server.layout.gpus());
     }
   }
 
-  [[nodiscard]] std::vector<Blocked> blocked() const {
+  [[nodiscard]] std::vector<Blocked> blocked(const Fewest& fewest_gpus) const {
     std::vector<Blocked> rows;
     for (const auto& [gpu, nearest] : misses_) {
-      if (!fewest_gpus_.contains(gpu)) rows.push_back(nearest.first);
+      if (!fewest_gpus.contains(gpu)) rows.push_back(nearest.first);
     }
     std::stable_sort(rows.begin(), rows.end(),
                      [](const Blocked& first, const Blocked& second) { return first.status < second.status; });
@@ -142,11 +157,11 @@ class Search {
   }
 
   /// Layouts that lack a catalog value, where they might have needed fewer GPUs than their GPU's best option.
-  [[nodiscard]] std::vector<Warning> skipped() const {
+  [[nodiscard]] std::vector<Warning> skipped(const Fewest& fewest_gpus) const {
     std::set<std::string> reasons;
     for (const auto& [gpu, gpus, reason] : unjudged_) {
-      const auto fewest = fewest_gpus_.find(gpu);
-      if (fewest != fewest_gpus_.end() && gpus < fewest->second) reasons.insert(reason);
+      const auto fewest = fewest_gpus.find(gpu);
+      if (fewest != fewest_gpus.end() && gpus < fewest->second) reasons.insert(reason);
     }
     std::vector<Warning> warnings;
     warnings.reserve(reasons.size());
@@ -156,17 +171,16 @@ class Search {
     return warnings;
   }
 
-  std::vector<Option> options;
-
  private:
-  void miss(const CandidateServer& server, Status status, const std::string& reason, double distance) {
+  std::nullopt_t miss(const CandidateServer& server, Status status, const std::string& reason, double distance) {
     const std::pair<Blocked, double> found{{server.hardware.gpu.id, status, reason}, distance};
     auto& nearest = misses_.try_emplace(found.first.gpu, found).first->second;
     if (std::pair(status, distance) < std::pair(nearest.first.status, nearest.second)) nearest = found;
+    return std::nullopt;
   }
 
-  void too_slow(const CandidateServer& server, const Tails& tails) {
-    const LatencyLimits alone = tails.alone();
+  std::nullopt_t too_slow(const CandidateServer& server, const Tails& tails) {
+    const LatencyLimits alone = tails.alone(goal_->attainment);
     std::string reason = formatted("this rate would take more than {:.0f} GPUs", most_gpus);
     double excess = 1;
     for (const Latency& latency : latencies) {
@@ -177,25 +191,49 @@ class Search {
       reason = formatted("a request alone on {} has a {} of {} ms, over the {:g} allowed", describe(server.layout),
                          latency.label, figure_text(alone_s * 1e3), limit_s * 1e3);
     }
-    miss(server, Status::ok, reason, excess);
+    return miss(server, Status::ok, reason, excess);
+  }
+
+  /// Nothing if they would be too many.
+  [[nodiscard]] std::optional<int> replicas_for(const CandidateServer& server, double highest_rate) const {
+    const double allowed = (1 - goal_->headroom) * highest_rate * server.layout.dp;
+    if (allowed * most_gpus < *workload_.rate * server.layout.gpus()) return std::nullopt;
+    return std::max(static_cast<int>(std::ceil(*workload_.rate / allowed - 1e-9)), 1);
+  }
+
+  /// Tails are not quite monotonic in the rate, so the share that a replica would really get is tried as well.
+  [[nodiscard]] double highest_that_holds(const CandidateServer& server, const Tails& tails,
+                                          const Effort& effort) const {
+    for (;;) {
+      const double rate = tails.highest_rate(goal_->limits, goal_->attainment, effort.tolerance);
+      const std::optional<int> replicas = replicas_for(server, rate);
+      if (!replicas || tails.keeps(*workload_.rate / *replicas / server.layout.dp, goal_->limits, goal_->attainment))
+        return rate;
+    }
   }
 
   [[nodiscard]] Option sized(const CandidateServer& server, const Deployment& deployment, const Tails& tails,
-                             double allowed) const {
+                             double highest_rate, const Effort& effort) const {
     const ConstantSet& constants = inputs_->constants;
-    const int replicas = static_cast<int>(std::ceil(*workload_.rate / allowed - 1e-9));
+    const double allowed_share = (1 - goal_->headroom) * server.layout.dp;
     Option option{.flags = server.flags,
                   .gpu = server.hardware.gpu.id,
                   .gpu_name = server.hardware.gpu.name,
                   .layout = server.layout,
-                  .replicas = std::max(replicas, 1)};
+                  .replicas = *replicas_for(server, highest_rate)};
     option.gpus = option.replicas * server.layout.gpus();
-    option.max_rate = option.replicas * allowed;
+    option.max_rate = option.replicas * allowed_share * highest_rate;
+    option.limited_by = binding_limit(tails, goal_->limits, highest_rate);
+    option.screened = effort.requests < usual_requests;
     MeanLoad share = workload_;
     share.rate = option.flags.rate = *workload_.rate / option.replicas;
 
-    const Serving serving = serve(deployment, constants.values, share);
     const double rank_rate = *share.rate / server.layout.dp;
+    Serving serving = tails.serving(rank_rate);
+    for (std::optional<double>* watts : {&serving.power_w, &serving.idle_power_w}) {
+      if (*watts) **watts *= server.layout.dp;
+    }
+    option.cached_share = serving.cached_share;
     option.attainment = tails.attainment(rank_rate, goal_->limits);
     option.mean = {serving.ttft_s, serving.tpot_s, serving.e2e_s};
     for (const Latency& latency : latencies) {
@@ -203,15 +241,16 @@ class Search {
     }
     if (workload_.output_len < 2) option.mean.tpot_s = option.tail.tpot_s = std::nullopt;
 
-    const Accuracy& accuracy =
-        constants.coverage.has_pair(deployment) ? constants.accuracy : constants.accuracy_elsewhere;
+    const Accuracy& accuracy = accuracy_for(constants, deployment, serving.batch, workload_.context());
     if (const std::optional<Errors>& errors = accuracy[Quantity::tpot]) {
       // A server that is slower throughout is this one with a clock that runs faster.
       const auto allowed_if = [&](double slowdown) {
-        return (1 - goal_->headroom) * tails.highest_rate(goal_->limits.scaled(1 / slowdown), goal_->attainment) /
-               slowdown * server.layout.dp * option.replicas;
+        const LatencyLimits limits = goal_->limits.scaled(1 / slowdown);
+        return allowed_share * option.replicas *
+               tails.estimated_rate(limits, goal_->attainment, effort.band_tolerance) / slowdown;
       };
-      option.max_rate_band = {allowed_if(errors->high), allowed_if(errors->low)};
+      option.max_rate_band = {std::min(allowed_if(errors->high), option.max_rate),
+                              std::max(allowed_if(errors->low), option.max_rate)};
     }
 
     if (serving.power_w) option.power_w = *serving.power_w * option.replicas;
@@ -220,14 +259,14 @@ class Search {
     option.departures = constants.coverage.departures(deployment, serving.batch, workload_.context());
     option.vllm_serve = vllm_serve_command(deployment);
     option.launch = vllm_launch_steps(deployment);
-    option.measure = formatted("{} {}", measure_command(deployment, share), goodput_flags(*goal_));
+    option.measure = formatted("{} {}", measure_command(deployment, share, inputs_->request), goodput_flags(*goal_));
     return option;
   }
 
   const Inputs* inputs_;
   const Goal* goal_;
   MeanLoad workload_;
-  std::map<std::string, int> fewest_gpus_;
+  Scripts scripts_;
   std::set<std::tuple<std::string, int, std::string>> unjudged_;  ///< GPU, how many, and what is missing
   std::map<std::string, std::pair<Blocked, double>> misses_;      ///< by GPU, with how far off each is
 };
@@ -245,6 +284,7 @@ void rank(Recommendation& result) {
   };
   std::stable_sort(options.begin(), options.end(),
                    [&](const Option& first, const Option& second) { return key(first) < key(second); });
+  result.picks = {};
   std::set<std::string> seen;
   for (std::size_t place = 0; place < options.size(); ++place) {
     Option& option = options[place];
@@ -257,6 +297,53 @@ void rank(Recommendation& result) {
       std::optional<std::size_t>& pick = result.picks.at(kind);
       if (burdens.at(kind) < (pick ? burdens_of(options[*pick]).at(kind) : unknown)) pick = place;
     }
+  }
+}
+
+Fewest fewest_gpus_of(const std::vector<Option>& options) {
+  Fewest fewest;
+  for (const Option& option : options) {
+    int& gpus = fewest.try_emplace(option.gpu, option.gpus).first->second;
+    gpus = std::min(gpus, option.gpus);
+  }
+  return fewest;
+}
+
+/// Whether a screened option is shown, or could take fewer GPUs than its GPU's best within the screening's noise.
+bool deserves_more_effort(const Option& option, const Fewest& fewest, double rate) {
+  constexpr double noise = 1.2;
+  const double hoped_replicas = std::ceil(option.replicas * rate / (noise * option.max_rate));
+  return option.screened &&
+         (option.best || option.frontier || hoped_replicas * option.layout.gpus() < fewest.at(option.gpu));
+}
+
+/// Screens every server, and then sizes in full those that matter, until no other does.
+void find_options(Recommendation& result, Search& search, const std::vector<CandidateServer>& servers,
+                  const Goal& goal) {
+  constexpr std::size_t few = 8;
+  for (const CandidateServer& server : servers) {
+    if (auto option = search.consider(server, servers.size() <= few ? full_effort(goal) : screening)) {
+      option->server = &server - servers.data();
+      result.options.push_back(std::move(*option));
+    }
+  }
+  for (bool changed = true; changed;) {
+    rank(result);
+    const Fewest fewest = fewest_gpus_of(result.options);
+    changed = false;
+    std::vector<Option> options;
+    for (Option& option : result.options) {
+      if (!deserves_more_effort(option, fewest, *result.workload.rate)) {
+        options.push_back(std::move(option));
+        continue;
+      }
+      changed = true;
+      if (auto sized = search.consider(servers[option.server], full_effort(goal))) {
+        sized->server = option.server;
+        options.push_back(std::move(*sized));
+      }
+    }
+    result.options = std::move(options);
   }
 }
 
@@ -285,25 +372,23 @@ void warn_of_picks(Recommendation& result, const Goal& goal) {
 
 std::optional<double> Recommendation::j_per_token(std::optional<double> power_w) const {
   if (!power_w) return std::nullopt;
-  return *power_w / (*workload.rate * workload.output_len);
+  return *power_w / (*workload.rate * workload.turns * workload.output_len);
 }
 
 std::optional<double> Recommendation::cost_per_million_tokens(const Option& option) const {
   if (!option.cost_per_hour) return std::nullopt;
-  return *option.cost_per_hour / 3600 / (*workload.rate * workload.output_len) * 1e6;
+  return *option.cost_per_hour / 3600 / (*workload.rate * workload.turns * workload.output_len) * 1e6;
 }
 
 Recommendation recommend(const Inputs& inputs, const Goal& goal) {
   const Goal resolved = checked(goal, inputs);
-  Search search(inputs, resolved);
-  for (const CandidateServer& server : candidate_servers(inputs)) search.consider(server);
-  Recommendation result{.workload = workload_of(inputs.request),
-                        .blocked = search.blocked(),
-                        .warnings = constants_warnings(inputs.constants)};
-  result.options = std::move(search.options);
+  Recommendation result{.workload = workload_of(inputs), .warnings = constants_warnings(inputs.constants)};
+  Search search(inputs, resolved, result.workload);
+  find_options(result, search, candidate_servers(inputs), resolved);
+  const Fewest fewest = fewest_gpus_of(result.options);
+  result.blocked = search.blocked(fewest);
   result.warnings.insert(result.warnings.end(), inputs.model.warnings.begin(), inputs.model.warnings.end());
-  for (const Warning& warning : search.skipped()) result.warnings.push_back(warning);
-  rank(result);
+  for (const Warning& warning : search.skipped(fewest)) result.warnings.push_back(warning);
   warn_of_picks(result, goal);
   for (const Option& option : result.options) {
     if (option.frontier)

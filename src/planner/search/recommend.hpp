@@ -60,6 +60,9 @@ struct Option {
   std::string vllm_serve;
   std::string measure;
   std::vector<LaunchStep> launch;  ///< of one replica
+  double cached_share = 0;
+  std::size_t server = 0;  ///< its place in candidate_servers()
+  bool screened = false;   ///< by shorter simulations, as it was far from the best of its GPU
 };
 
 /// The nearest miss of a GPU that has no option.

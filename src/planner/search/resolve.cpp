@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "planner/cost/release.hpp"
+#include "planner/search/workload_flags.hpp"
 
 namespace tokwatt::planner {
 namespace {
@@ -20,21 +22,19 @@ std::vector<std::string> gpu_names(const std::string& list) {
 }
 
 int model_len_of(const Question& request, const catalog::Model& model) {
-  const MeanLoad workload = workload_of(request);
-  const int needed = static_cast<int>(workload.input_len + workload.output_len);
+  const int needed = first_turn_len(request);
   if (request.max_model_len && model.max_context && *request.max_model_len > *model.max_context) {
     throw InputError(
         formatted("--max-model-len {} is more than the {} tokens that {} takes. Lower it, or if the model is run with "
                   "a longer context, say so with --set model.max_context={}.",
                   *request.max_model_len, *model.max_context, printable(model.id), *request.max_model_len));
   }
-  const int length = request.max_model_len.value_or(model.max_context.value_or(needed));
+  const int length = request.max_model_len.value_or(model.max_context.value_or(ample_model_len(request)));
   if (needed > length) {
     throw InputError(
-        formatted("a request of {:.0f} + {:.0f} tokens is longer than {} of {}, so vLLM would refuse it. Shorten "
+        formatted("a request of {} tokens, with its answer, is longer than {} of {}, so vLLM would refuse it. Shorten "
                   "--input-len or --output-len.",
-                  workload.input_len, workload.output_len,
-                  request.max_model_len ? "--max-model-len" : "the model's context", length));
+                  needed, request.max_model_len ? "--max-model-len" : "the model's context", length));
   }
   return length;
 }
@@ -101,18 +101,6 @@ Layout layout_of(const Question& request, const catalog::Hardware& hardware) {
   return layout;
 }
 
-MeanLoad workload_of(const Question& request) {
-  if (request.rate && request.concurrency)
-    throw InputError("--rate and --concurrency are two kinds of load. Give one of them.");
-  MeanLoad workload{.rate = request.rate};
-  const int usual_len = std::min(256, request.max_model_len.value_or(512) / 2);
-  workload.input_len = request.input_len.value_or(usual_len);
-  workload.output_len = request.output_len.value_or(usual_len);
-  workload.concurrency = request.concurrency.value_or(1);
-  workload.requests_per_client = request.requests_per_client.value_or(workload.requests_per_client);
-  return workload;
-}
-
 Settings settings_of(const Question& request, const catalog::Model& model, const catalog::Gpu& gpu,
                      const catalog::Catalog& catalog) {
   const StepLimits usual = vllm_step_limits(gpu);
@@ -124,6 +112,14 @@ Settings settings_of(const Question& request, const catalog::Model& model, const
           std::max({usual.max_num_batched_tokens, request.max_num_seqs.value_or(0), model.needs.whole_item_tokens})),
       .weight_only = request.weight_only,
       .cuda_graph_gib = request.cuda_graph_gib};
+  if (request.enable_prefix_caching && request.no_enable_prefix_caching)
+    throw InputError("--enable-prefix-caching and --no-enable-prefix-caching are opposites. Give one of them.");
+  if (request.enable_prefix_caching || request.no_enable_prefix_caching)
+    settings.prefix_caching = request.enable_prefix_caching;
+  if (request.engine_version) settings.vllm_minor = nearest_vllm_minor(*request.engine_version);
+  settings.top_p = request.top_p.value_or(1) < 1;
+  settings.api_server_count = request.api_server_count.value_or(1);
+  settings.stream_interval = request.stream_interval.value_or(1);
   settings.kv_bytes_per_element = catalog.bytes_per_parameter(settings.kv);
   settings.gpu_memory_utilization = request.gpu_memory_utilization.value_or(settings.gpu_memory_utilization);
   settings.max_num_seqs = request.max_num_seqs.value_or(std::min(usual.max_num_seqs, settings.max_num_batched_tokens));

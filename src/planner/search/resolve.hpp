@@ -19,6 +19,7 @@ struct Inputs {
   catalog::Catalog catalog;
   catalog::Model model;
   ConstantSet constants;
+  std::shared_ptr<const workload::Spec> trace = {};  ///< of which only the trace is read
 };
 
 /// The catalog with the request's ID.FIELD settings.
@@ -31,6 +32,8 @@ catalog::Hardware hardware_of(const Question& request, const catalog::Catalog& c
 /// It may not use the hardware's GPUs exactly: layout_refusal() says so.
 Layout layout_of(const Question& request, const catalog::Hardware& hardware);
 MeanLoad workload_of(const Question& request);
+/// The same with the trace, and with conversations cut to the model's context.
+MeanLoad workload_of(const Inputs& inputs);
 
 /// With vLLM's defaults for this GPU. Throws InputError for settings that vLLM would refuse on any hardware.
 Settings settings_of(const Question& request, const catalog::Model& model, const catalog::Gpu& gpu,

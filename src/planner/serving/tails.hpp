@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "planner/serving/serving.hpp"
 
 namespace tokwatt::planner {
+
+class ServiceModel;
 
 /// What each single request must stay within. TPOT is its mean over its own answer.
 struct LatencyLimits {
@@ -18,42 +21,43 @@ struct LatencyLimits {
   [[nodiscard]] LatencyLimits scaled(double factor) const;
 };
 
-/// The distribution of latency over the requests of one replica, under Poisson arrivals. docs/recommend.md derives it.
+/// The distribution of latency over the requests of one replica, at any rate. It keeps each simulation that it runs,
+/// so one object is not for several threads.
 class Tails {
  public:
-  /// As a request finds the replica when it is one of so many in progress.
+  /// Unused, and kept for programs that name it.
   struct State {
-    double decode_step_s = 0;
-    double tpot_s = 0;
-    double service_s = 0;         ///< from the start of its prompt to its last token
-    double own_prompt_s = 0;      ///< the steps that read its prompt, if they read no other
-    double prompt_s = 0;          ///< what each prompt takes from the replica
-    double companion_s = 0;       ///< what a second prompt adds to a step
-    double prompts_per_step = 1;  ///< that max_num_batched_tokens has room for
+    double decode_step_s = 0, tpot_s = 0, service_s = 0, own_prompt_s = 0, prompt_s = 0, companion_s = 0;
+    double prompts_per_step = 1;
   };
 
   /// The deployment must fit, and so must one request of the workload, whose load is not read.
   Tails(const Deployment& deployment, const Constants& constants, const MeanLoad& workload);
+  explicit Tails(const ServiceModel& model);
 
   /// The rate past which the queue grows without bound.
   [[nodiscard]] double capacity() const;
   /// The share of requests that keep all the limits.
   [[nodiscard]] double attainment(double rate, const LatencyLimits& limits) const;
-  /// The highest rate at which `share` of requests keep them, to 0.2 %. It is 0 if no rate is low enough.
-  [[nodiscard]] double highest_rate(const LatencyLimits& limits, double share) const;
+  /// The highest rate at which `share` of requests keep them, to within `tolerance` of it. It is 0 if none is low
+  /// enough.
+  [[nodiscard]] double highest_rate(const LatencyLimits& limits, double share, double tolerance = 0.02) const;
+  /// The same, read off between the two rates that bracket it, so it may be a little too high.
+  [[nodiscard]] double estimated_rate(const LatencyLimits& limits, double share, double tolerance) const;
+  [[nodiscard]] bool keeps(double rate, const LatencyLimits& limits, double share) const;
+  /// The lowest rate above `rate` that has been simulated, or the capacity.
+  [[nodiscard]] double next_rate_tried(double rate) const;
   /// The least value of one limit that `share` of requests keep. The rate must be under the capacity.
   [[nodiscard]] double percentile_s(double rate, std::optional<double> LatencyLimits::* limit, double share) const;
-  /// What a request takes that has the replica to itself.
-  [[nodiscard]] LatencyLimits alone() const;
+  /// What a request takes that has the replica to itself: the mean, or what `share` of them keep.
+  [[nodiscard]] LatencyLimits alone(std::optional<double> share = {}) const;
+  /// One replica's means.
+  [[nodiscard]] const Serving& serving(double rate) const;
 
  private:
-  class Load;
+  struct Simulations;
 
-  std::vector<State> states_;          ///< from one request to as many as can run
-  std::vector<double> log_occupancy_;  ///< of finding 0, 1, ... others, at one request a second and unnormalised
-  double frontend_s_;
-  double queue_steps_;
-  double later_tokens_;
+  std::shared_ptr<Simulations> simulations_;
 };
 
 }  // namespace tokwatt::planner

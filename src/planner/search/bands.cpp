@@ -1,0 +1,69 @@
+#include "planner/search/bands.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace tokwatt::planner {
+namespace {
+
+/// A server that keeps up delivers what is offered, and draws more for it the slower it is. The errors were measured
+/// on closed loops, where a slower server is simply offered less.
+void pass_through_queue(ByQuantity<Band>& bands, const Plan& plan, const ServiceModel& model,
+                        const Accuracy& accuracy) {
+  const std::optional<Errors>& step = accuracy[Quantity::tpot];
+  if (!step) return;
+  const Serving& serving = plan.serving;
+  const Serving slow = model.serve(plan.workload, step->high);
+  const Serving quick = model.serve(plan.workload, step->low);
+  if (auto& tpot = bands[Quantity::tpot]) {
+    tpot->low = std::min(tpot->low, quick.tpot_s * 1e3);
+    tpot->high = std::max(tpot->high, slow.tpot_s * 1e3);
+  }
+  if (auto& ttft = bands[Quantity::ttft]) {
+    // A first token has errors of its own, beyond those of the steps.
+    const Errors& own = *accuracy[Quantity::ttft];
+    if (!quick.overloaded) ttft->low = std::min(ttft->low, quick.ttft_s * 1e3 * std::min(own.low / step->low, 1.0));
+    ttft->high = slow.overloaded ? std::numeric_limits<double>::infinity()
+                                 : std::max(ttft->high, slow.ttft_s * 1e3 * std::max(own.high / step->high, 1.0));
+  }
+  auto& rate = bands[Quantity::output_rate];
+  if (!rate || serving.overloaded) return;
+  rate->low = std::min(slow.output_tokens_per_s, serving.output_tokens_per_s);
+  rate->high = std::max(quick.output_tokens_per_s, serving.output_tokens_per_s);
+  if (plan.workload.rate && !slow.overloaded) rate.reset();
+}
+
+}  // namespace
+
+const Accuracy& accuracy_for(const ConstantSet& constants, const Deployment& deployment, double batch, double context) {
+  return constants.coverage.departures(deployment, batch, context).empty() ? constants.accuracy
+                                                                           : constants.accuracy_elsewhere;
+}
+
+ByQuantity<Band> bands_of(const Plan& plan, const ServiceModel& model, const ConstantSet& constants) {
+  const Accuracy& accuracy = accuracy_for(constants, plan.deployment, plan.serving.batch, plan.workload.context());
+  const ByQuantity<double> values = quantities_of(plan);
+  ByQuantity<Band> bands;
+  for (const Quantity quantity : banded_quantities) {
+    const std::optional<Errors>& errors = accuracy[quantity];
+    if (values[quantity] && errors)
+      bands[quantity] = Band{*values[quantity] * errors->low, *values[quantity] * errors->high, errors->median};
+  }
+  // What the pool lacks or gains is what the weights and the rest gain or lack, so a small pool is the less sure.
+  if (auto& pool = bands[Quantity::kv_pool]; pool && bands[Quantity::weights]) {
+    const double total_gib = plan.memory.worst.kv_pool_gib + plan.memory.worst.weights_gib;
+    pool->low = std::max(std::min(pool->low, total_gib - bands[Quantity::weights]->high), 0.0);
+    pool->high = std::max(pool->high, total_gib - bands[Quantity::weights]->low);
+  }
+  if (plan.workload.rate || model.script().think_s > 0) pass_through_queue(bands, plan, model, accuracy);
+  if (auto& power = bands[Quantity::power]) {
+    const catalog::Hardware& hardware = plan.deployment.hardware;
+    const double most_w = std::max(*plan.serving.power_w, hardware.gpus() * *hardware.gpu.tdp_w.value);
+    power->high = std::min(power->high, most_w);
+    if (auto& energy = bands[Quantity::j_per_token]; energy && plan.workload.rate && !bands[Quantity::output_rate])
+      energy->high = std::min(energy->high, most_w / plan.serving.output_tokens_per_s);
+  }
+  return bands;
+}
+
+}  // namespace tokwatt::planner
