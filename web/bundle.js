@@ -9,8 +9,7 @@ import { gzipSync } from "node:zlib";
 
 const [name, folder] = [argv[2], resolve(argv[3])];
 
-const { outputFiles } = buildSync({
-  entryPoints: [`src/${name}/main.tsx`],
+const options = {
   outdir: folder,
   write: false,
   bundle: true,
@@ -19,6 +18,13 @@ const { outputFiles } = buildSync({
   loader: { ".woff2": "dataurl", ".svg": "dataurl" },
   alias: { "planner-wasm": join(folder, "planner.js") },
   logLevel: "error",
+};
+const worker =
+  name === "page" ? buildSync({ ...options, entryPoints: ["src/page/worker.ts"] }).outputFiles[0].text : "";
+const { outputFiles } = buildSync({
+  ...options,
+  entryPoints: [`src/${name}/main.tsx`],
+  define: { workerScript: JSON.stringify(worker) },
 });
 const output = (extension) => outputFiles.find((file) => file.path.endsWith(extension)).text;
 const script = output(".js");
@@ -31,6 +37,7 @@ const licences = ["uplot", "preact", "@fontsource-variable/inter"].map(
 const policy = [
   "default-src 'none'",
   `script-src 'sha256-${createHash("sha256").update(script).digest("base64")}' 'wasm-unsafe-eval'`,
+  ...(worker ? ["worker-src blob:"] : []),
   "style-src 'unsafe-inline'",
   "font-src data:",
   "img-src data:",

@@ -23,6 +23,9 @@ function draw(
     output_len: pick(8, 256, 1000),
     ...sometimes({ weights: pick("fp8", "int4", "nvfp4", "int8") }),
     ...sometimes({ kv: "fp8" }),
+    ...sometimes(
+      pick<Settings>({ turns: 3, think_time: 5 }, { prefix_len: 900, prefix_count: 40 }, { burstiness: 0.3 }),
+    ),
     ...sometimes({ gpu_memory_utilization: pick(0.8, 0.95), max_num_batched_tokens: pick(2048, 16384) }),
     ...sometimes({ price_per_kwh: 0.21, price_per_gpu_hour: 1.9 }),
     ...sometimes(pick<Settings>({ constants: "reference" }, { "set.mfu": 0.41 })),

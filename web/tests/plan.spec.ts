@@ -214,3 +214,25 @@ test("every view fits 390 px, and follows the system's theme", async ({ page, op
     expect(unnamed).toBe(0);
   }
 });
+
+test("conversations show their cached share and what limits them, as the command does", async ({
+  page,
+  open,
+  tokwatt,
+}) => {
+  await open(small);
+  await field(page, "Turns").fill("8");
+  await field(page, "Think time, s").fill("15");
+  const plan = tokwatt.json("plan", ...flagsOf({ ...small, turns: 8, think_time: 15 }));
+  await expectResult(page, plan.serving.later_ttft_ms, "later_ttft_ms");
+  await expectResult(page, plan.serving.cached_share, "cached_share");
+  await expect(card(page, "Answer")).toContainText(plan.limits[0].message);
+});
+
+test("the page takes input while a search runs, and shows the newest search's answer", async ({ page, open }) => {
+  await open({ model: "qwen3-30b-a3b", view: "recommend", turns: 20, think_time: 10, rate: 5 });
+  await expect(page.locator("[aria-busy=true]")).toHaveCount(1);
+  await field(page, "Turns").fill("0");
+  await expect(page.getByRole("alert")).toContainText("--turns");
+  await expect(page.locator("[aria-busy=true]")).toHaveCount(0);
+});

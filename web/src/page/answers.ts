@@ -68,6 +68,7 @@ export interface Deployment extends Layout {
   max_num_batched_tokens: number;
   max_num_seqs: number;
   servers: number;
+  engine_version: string;
 }
 
 export type Limit = "memory" | "compute" | "network" | "overhead";
@@ -86,6 +87,8 @@ export type Launch = { box: number; command: string }[];
 export interface Workload {
   concurrency?: Unknowable;
   input_len: number;
+  new_input_len: number;
+  turns: number;
   output_len: number;
 }
 
@@ -99,11 +102,17 @@ export interface Plan extends Warned {
     tokens_per_s_per_request: Unknowable;
     requests_per_s: Unknowable;
     running: Unknowable;
+    max_rate: number;
+    cached_share: number;
+    first_ttft_ms: Unknowable;
+    later_ttft_ms: Unknowable;
+    j_per_request: Unknowable;
     cost_per_million_tokens: { total: Unknowable } | null;
     share_of_hardware_limit: Unknowable;
     bound: Limit;
   };
-  error_bands: Partial<Record<Served, { low: number; high: number; median_error: number } | null>> | null;
+  error_bands: Partial<Record<Served, { low: number; high: Unknowable; median_error: number } | null>> | null;
+  limits: { code: string; message: string }[];
   steps: { decode: Step; prefill: Step };
   commands: Commands;
   launch: Launch;

@@ -22,11 +22,23 @@ const engine = {
   max_num_batched_tokens: "number",
   max_num_seqs: "number",
   cuda_graph_gib: "number",
+  engine_version: "text",
+  no_enable_prefix_caching: "flag",
+  api_server_count: "number",
+  stream_interval: "number",
 } as const;
 const constants = { constants: "text", constants_file: "text" } as const;
 const lengths = { input_len: "number", output_len: "number" } as const;
+const conversations = {
+  turns: "number",
+  think_time: "number",
+  context_len: "number",
+  prefix_len: "number",
+  prefix_count: "number",
+  burstiness: "number",
+} as const;
 const prices = { price_per_kwh: "number", price_per_gpu_hour: "number" } as const;
-const shared = { ...model, ...engine, ...constants, ...lengths, ...prices, rate: "number" } as const;
+const shared = { ...model, ...engine, ...constants, ...lengths, ...conversations, ...prices, rate: "number" } as const;
 const targets = {
   ttft_ms: "number",
   tpot_ms: "number",
@@ -67,6 +79,9 @@ export function withModel(inputs: Inputs, model: Pick<Inputs, "model" | "model_c
   const set = Object.fromEntries(Object.entries(inputs.set ?? {}).filter(([name]) => !name.startsWith("model.")));
   return { model: undefined, model_config: undefined, weights: undefined, mtp: undefined, ...model, set };
 }
+
+export const converses = (inputs: Inputs) => (inputs.turns ?? 1) > 1;
+export const rateUnit = (inputs: Inputs) => (converses(inputs) ? "conversations/s" : "req/s");
 
 export const example: Inputs = {
   model: "qwen3-32b-fp8",

@@ -1,11 +1,13 @@
 import { useState } from "preact/hooks";
 import { failed } from "../answers";
-import { Group, NumberField } from "../fields";
+import { CheckField, Group, NumberField, SelectField } from "../fields";
 import type { View } from "../link";
 import { useSession } from "../session";
 import { HardwareControls, LayoutControls } from "./hardware";
 import type { InForce } from "./in-force";
 import { ModelControls } from "./model";
+
+const releases = ["0.26", "0.19", "0.15", "0.11", "0.10"];
 
 function EngineControls({ deployment }: InForce) {
   return (
@@ -24,6 +26,29 @@ function EngineControls({ deployment }: InForce) {
       <NumberField name="max_num_seqs" label="Max sequences" fallback={deployment?.max_num_seqs ?? "auto"} />
       <NumberField name="mtp" label="MTP depth" fallback={deployment?.mtp ?? "auto"} />
       <NumberField name="cuda_graph_gib" label="CUDA graphs, GiB" fallback="from a log" />
+      <NumberField name="api_server_count" label="API servers" fallback={1} />
+      <NumberField name="stream_interval" label="Stream interval" fallback={1} />
+      <SelectField
+        name="engine_version"
+        label="Release"
+        choices={releases.map((release) => [release, release])}
+        fallback="The constants' own"
+        wide
+      />
+      <CheckField name="no_enable_prefix_caching" label="No prefix caching" />
+    </Group>
+  );
+}
+
+function ConversationControls() {
+  return (
+    <Group title="Conversations">
+      <NumberField name="turns" label="Turns" fallback={1} />
+      <NumberField name="think_time" label="Think time, s" fallback={0} />
+      <NumberField name="context_len" label="Own context, tokens" fallback={0} />
+      <NumberField name="burstiness" label="Burstiness" fallback={1} />
+      <NumberField name="prefix_len" label="Shared prefix, tokens" fallback={0} />
+      <NumberField name="prefix_count" label="Shared prefixes" fallback={1} />
     </Group>
   );
 }
@@ -43,6 +68,7 @@ export function Controls({ view }: { view: View }) {
       <ModelControls deployment={deployment} />
       {!searches && <HardwareControls deployment={deployment} />}
       {!searches && <LayoutControls deployment={deployment} />}
+      <ConversationControls />
       <EngineControls deployment={searches ? undefined : deployment} />
       <Group title="Prices, in your currency">
         <NumberField name="price_per_kwh" label="Per kWh" />

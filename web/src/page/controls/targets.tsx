@@ -1,7 +1,7 @@
 import { Card } from "../../ui/layout";
 import type { Recommendation } from "../answers";
 import { Field, NumberField, TextBox } from "../fields";
-import type { Inputs } from "../inputs";
+import { converses, type Inputs } from "../inputs";
 import { useSession } from "../session";
 
 const exampleRate = 20;
@@ -17,7 +17,7 @@ export function Rate() {
   const { inputs, change } = useSession();
   const store = (text?: string) => change({ concurrency: undefined, rate: Number(text ?? exampleRate) });
   return (
-    <Field label="Requests a second">
+    <Field label={converses(inputs) ? "Conversations a second" : "Requests a second"}>
       {(id) => <TextBox id={id} value={withDemand(inputs).rate} fallback={exampleRate} onChange={store} />}
     </Field>
   );

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import type { Workload } from "../answers";
 import { Field, NumberField, Select, TextBox } from "../fields";
+import { converses } from "../inputs";
 import { useSession } from "../session";
 
 const shortestLog2 = 5;
@@ -25,8 +26,8 @@ function Load({ inForce }: { inForce?: Workload }) {
         label="Counted as"
         value={name}
         choices={[
-          ["concurrency", "requests at once"],
-          ["rate", "requests a second"],
+          ["concurrency", converses(inputs) ? "conversations open" : "requests at once"],
+          ["rate", converses(inputs) ? "conversations a second" : "requests a second"],
         ]}
         onChange={(next) =>
           change(next === "rate" ? { rate: 1, concurrency: undefined } : { rate: undefined, concurrency: 32 })
@@ -41,11 +42,15 @@ export function WorkloadBar(props: { inForce?: Workload; longestRequest?: number
   const { inputs, change } = useSession();
   const { inForce: workload, children } = props;
   const longestPrompt = workload && props.longestRequest ? props.longestRequest - workload.output_len : 2 ** 20;
-  const context = inputs.input_len ?? workload?.input_len ?? 256;
+  const context = inputs.input_len ?? workload?.new_input_len ?? 256;
   return (
     <section class="card workload" aria-label="Workload">
       <div class="cursor">
-        <NumberField name="input_len" label="Context, tokens" fallback={workload?.input_len} />
+        <NumberField
+          name="input_len"
+          label={converses(inputs) ? "New tokens a turn" : "Context, tokens"}
+          fallback={workload?.new_input_len}
+        />
         <input
           type="range"
           aria-label="Context cursor"

@@ -5,7 +5,7 @@ import { type Column, Table } from "../../ui/table";
 import { type CompareRow, failed, layoutText } from "../answers";
 import { WorkloadBar } from "../controls/workload";
 import { noHardware } from "../inputs";
-import { useSession } from "../session";
+import { useSession, useSlowAnswer } from "../session";
 import { BlockedReason, Edits, Extrapolated, extrapolatedNote, Problem, Warnings } from "./problems";
 
 const layoutOf = (row: CompareRow) => (row.layout ? layoutText(row.layout) : "any");
@@ -137,25 +137,33 @@ const blockedColumns: Column<Blocked>[] = [
 ];
 
 export function CompareView() {
-  const { planner, inputs } = useSession();
-  const answer = planner.ask("compare", inputs);
-  const { rows = [], workload } = failed(answer) ? {} : answer;
+  const { inputs } = useSession();
+  const { answer, busy } = useSlowAnswer("compare", inputs);
+  const { rows = [], workload } = !answer || failed(answer) ? {} : answer;
   const [running, blocked] = [rows.filter((row) => row.status === "ok"), rows.filter((row) => row.status !== "ok")];
   return (
     <>
       <WorkloadBar inForce={workload} />
       <Edits />
-      {failed(answer) ? <Problem failure={answer} /> : <Warnings answer={answer} />}
-      {running.length > 0 && <Ranking rows={running} concurrency={workload?.concurrency ?? undefined} />}
-      {blocked.length > 0 && (
-        <Table
-          title="Blocked"
-          note="Nothing is guessed in place of a missing value. Type one in, and its rows join the ranking."
-          columns={blockedColumns}
-          rows={grouped(blocked)}
-          rowKey={keyOf}
-        />
-      )}
+      <div class="stack" aria-busy={busy}>
+        {!answer ? (
+          <p class="empty">Simulating every layout…</p>
+        ) : failed(answer) ? (
+          <Problem failure={answer} />
+        ) : (
+          <Warnings answer={answer} />
+        )}
+        {running.length > 0 && <Ranking rows={running} concurrency={workload?.concurrency ?? undefined} />}
+        {blocked.length > 0 && (
+          <Table
+            title="Blocked"
+            note="Nothing is guessed in place of a missing value. Type one in, and its rows join the ranking."
+            columns={blockedColumns}
+            rows={grouped(blocked)}
+            rowKey={keyOf}
+          />
+        )}
+      </div>
     </>
   );
 }

@@ -3,6 +3,7 @@ import type { Axis, ChartSpec, Rule, Values } from "../../ui/chart/spec";
 import { Card } from "../../ui/layout";
 import { figure, tokenCount } from "../../ui/numbers";
 import type { Curves, Plan } from "../answers";
+import { rateUnit } from "../inputs";
 import { useSession } from "../session";
 
 const known = (values?: Values | null): values is Values => Boolean(values?.some((value) => value !== null));
@@ -16,8 +17,12 @@ function ContextCharts({ plan, curves: { decode, prefill } }: { plan: Plan; curv
     return [{ axis: "x", value: input_len, label, strong: true, crossing }];
   };
   const own = decode.series.find((series) => series.concurrency === plan.workload.concurrency);
-  const onPick = (x: number) =>
-    change({ input_len: Math.min(Math.round(x), plan.deployment.max_model_len - output_len) });
+  // The cursor is at a turn's whole prompt, of which each new token may count many times over.
+  const { new_input_len, turns } = plan.workload;
+  const onPick = (x: number) => {
+    const more = (Math.min(x, plan.deployment.max_model_len - output_len) - input_len) / ((turns + 1) / 2);
+    change({ input_len: Math.max(Math.round(new_input_len + more), 1) });
+  };
   const decodeSpec = (title: string, note: string, field: "per_request" | "total"): ChartSpec => ({
     title,
     note,
@@ -74,13 +79,14 @@ function ContextCharts({ plan, curves: { decode, prefill } }: { plan: Plan; curv
 }
 
 function LoadCharts({ plan, curves: { load } }: { plan: Plan; curves: Curves }) {
-  const rate = plan.serving.requests_per_s;
+  const rate = (plan.serving.requests_per_s ?? 0) / plan.workload.turns;
+  const unit = rateUnit(useSession().inputs);
   const spec = (title: string, note: string, y: Axis, values: Values, colour: number): ChartSpec => ({
     title,
     note,
-    x: { label: "Request rate", unit: "req/s", scale: "log" },
+    x: { label: "Request rate", unit, scale: "log" },
     y,
-    rules: rate ? [{ axis: "x", value: rate, label: `${figure(rate)} req/s`, strong: true }] : [],
+    rules: rate ? [{ axis: "x", value: rate, label: `${figure(rate)} ${unit}`, strong: true }] : [],
     series: [{ label: y.label, x: load.rate, y: values, colour }],
   });
   const energy: Axis = { label: "Energy", unit: "J/token", scale: "log" };

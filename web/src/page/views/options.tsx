@@ -6,6 +6,7 @@ import type { Series } from "../../ui/chart/spec";
 import { type Column, Table } from "../../ui/table";
 import { layoutText, type Option } from "../answers";
 import { TextBox } from "../fields";
+import { rateUnit } from "../inputs";
 import { useSession } from "../session";
 import { Extrapolated, extrapolatedNote } from "./problems";
 
@@ -76,7 +77,7 @@ export function OptionTable(props: {
         </>
       ),
     },
-    { label: "Highest rate", unit: "req/s", value: (option) => option.max_rate },
+    { label: "Highest rate", unit: rateUnit(inputs), value: (option) => option.max_rate },
     { label: "First token", unit: `${props.tail}, ms`, value: (option) => option.ttft_ms.tail },
     { label: "Per token", unit: `${props.tail}, ms`, value: (option) => option.tpot_ms.tail },
     { label: "GPU power", unit: "W", value: (option) => option.power_w },

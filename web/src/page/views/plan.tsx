@@ -4,7 +4,8 @@ import { failed, layoutText, type Plan, type Served } from "../answers";
 import { nameOf } from "../catalog";
 import { partsOf } from "../controls/hardware";
 import { WorkloadBar } from "../controls/workload";
-import { useSession } from "../session";
+import { rateUnit } from "../inputs";
+import { useSession, useSlowAnswer } from "../session";
 import { MemoryMap, StepBreakdown } from "./breakdowns";
 import { CommandCard } from "./commands";
 import { CurveCharts } from "./curves";
@@ -27,8 +28,36 @@ function useHardwareName({ deployment }: Plan): string {
   return deployment.boxes > 1 ? `${deployment.boxes} boxes of ${box}` : box;
 }
 
+/** What the prefix cache does for conversations and shared prefixes. */
+function Reuse({ plan: { serving, workload } }: { plan: Plan }) {
+  if (workload.turns <= 1 && serving.cached_share === 0) return null;
+  const milliseconds = (name: "first_ttft_ms" | "later_ttft_ms", label: string) => (
+    <Figure label={label} text={figure(serving[name])} unit="ms" result={name} value={serving[name]} />
+  );
+  return (
+    <dl class="figures">
+      <Figure
+        label="Prompt from the cache"
+        text={figure(100 * serving.cached_share)}
+        unit="%"
+        result="cached_share"
+        value={serving.cached_share}
+      />
+      {workload.turns > 1 && milliseconds("first_ttft_ms", "First token, first turn")}
+      {workload.turns > 1 && milliseconds("later_ttft_ms", "First token, later turns")}
+      <Figure
+        label="Energy a request"
+        text={figure(serving.j_per_request)}
+        unit="J"
+        result="j_per_request"
+        value={serving.j_per_request}
+      />
+    </dl>
+  );
+}
+
 function Answer({ plan }: { plan: Plan }) {
-  const { planner, change } = useSession();
+  const { planner, inputs, change } = useSession();
   const { model, deployment, serving } = plan;
   const billions = (count: number) => `${figure(count / 1e9)} B`;
   const facts = [
@@ -52,7 +81,7 @@ function Answer({ plan }: { plan: Plan }) {
         {results.map(([name, label, unit]) => {
           const band = plan.error_bands?.[name];
           const note = band
-            ? `${figure(band.low)} to ${figure(band.high)} · ${percent(band.median_error)}`
+            ? `${figure(band.low)} to ${band.high === null ? "overload" : figure(band.high)} · ${percent(band.median_error)}`
             : "error not measured";
           return (
             <Figure
@@ -76,6 +105,11 @@ function Answer({ plan }: { plan: Plan }) {
           />
         )}
       </dl>
+      <Reuse plan={plan} />
+      <p aria-label="Limits">
+        It can serve up to {figure(serving.max_rate)} {rateUnit(inputs)}.{" "}
+        {plan.limits.map(({ message }) => message).join(" ")}
+      </p>
       <p class="note">
         Predicted means in steady service, prefill included.{" "}
         {hasBurst &&
@@ -90,8 +124,7 @@ function Answer({ plan }: { plan: Plan }) {
 }
 
 function Planned({ plan }: { plan: Plan }) {
-  const { planner, inputs } = useSession();
-  const curves = planner.ask("curves", inputs);
+  const { answer: curves, busy } = useSlowAnswer("curves", useSession().inputs);
   const { servers } = plan.deployment;
   return (
     <>
@@ -101,7 +134,9 @@ function Planned({ plan }: { plan: Plan }) {
         <MemoryMap memory={plan.memory} />
         <StepBreakdown plan={plan} />
       </div>
-      {failed(curves) ? <Problem failure={curves} /> : <CurveCharts plan={plan} curves={curves} />}
+      <div class="stack" aria-busy={busy}>
+        {curves && (failed(curves) ? <Problem failure={curves} /> : <CurveCharts plan={plan} curves={curves} />)}
+      </div>
       <CommandCard
         commands={plan.commands}
         launch={plan.launch}

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { Card, Figure, Notice } from "../../ui/layout";
 import { exact, figure } from "../../ui/numbers";
 import { Table } from "../../ui/table";
@@ -6,8 +6,8 @@ import { failed, type Objective, type Option, type Recommendation } from "../ans
 import { nameOf } from "../catalog";
 import { Rate, Targets, withDemand } from "../controls/targets";
 import { WorkloadBar } from "../controls/workload";
-import { type Inputs, noHardware } from "../inputs";
-import { useSession } from "../session";
+import { noHardware, rateUnit } from "../inputs";
+import { useSession, useSlowAnswer } from "../session";
 import { CommandCard } from "./commands";
 import { hardwareOf, keyOf, OptionTable, serversOf, TradeOff } from "./options";
 import { BlockedReason, Edits, Problem, Warnings } from "./problems";
@@ -48,7 +48,7 @@ function Picks(props: { answer: Recommendation; chosen: Option; onChoose: (optio
 }
 
 function Chosen({ option, tail }: { option: Option; tail: string }) {
-  const { change } = useSession();
+  const { inputs, change } = useSession();
   const band = option.max_rate_band;
   const { ttft_ms, tpot_ms, box } = option;
   return (
@@ -60,7 +60,7 @@ function Chosen({ option, tail }: { option: Option; tail: string }) {
         <Figure
           label="Highest rate"
           text={figure(option.max_rate)}
-          unit="req/s"
+          unit={rateUnit(inputs)}
           note={band ? `${figure(band.low)} to ${figure(band.high)}` : "error not measured"}
           result="max_rate"
           value={option.max_rate}
@@ -128,20 +128,9 @@ function Blocked({ rows }: { rows: Recommendation["blocked"] }) {
   );
 }
 
-/** A search takes too long to run on every key press or step of the cursor, so it waits for a pause. */
-function useSettled(inputs: Inputs): Inputs | undefined {
-  const [settled, setSettled] = useState<Inputs>();
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(inputs), settled ? 300 : 0);
-    return () => clearTimeout(timer);
-  }, [inputs]);
-  return settled;
-}
-
 export function RecommendView() {
-  const { planner, inputs } = useSession();
-  const settled = useSettled(inputs);
-  const answer = settled && planner.ask("recommend", withDemand(settled));
+  const { inputs } = useSession();
+  const { answer, busy } = useSlowAnswer("recommend", withDemand(inputs));
   // The defaults stay in their boxes while an input is being mended.
   const last = useRef<Recommendation>();
   if (answer && !failed(answer)) last.current = answer;
@@ -152,7 +141,7 @@ export function RecommendView() {
       </WorkloadBar>
       <Targets inForce={last.current?.targets} />
       <Edits />
-      <div class="stack" aria-busy={settled !== inputs}>
+      <div class="stack" aria-busy={busy}>
         {!answer ? (
           <p class="empty">Searching every GPU and layout…</p>
         ) : failed(answer) ? (
