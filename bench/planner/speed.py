@@ -1,21 +1,26 @@
-"""Wall time of `plan` and `compare` as whole processes, beside AIConfigurator's search: speed.py TOKWATT"""
+"""CPU time of `plan`, `compare` and `recommend` as whole processes, beside AIConfigurator's search: speed.py TOKWATT"""
 
 import json
+import resource
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 LENGTHS = ("4000", "500")
-REPEATS = 11
+REPEATS = 5
+
+
+def cpu_s_so_far() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def seconds(command: list[str], folder: str) -> float:
-    started_s = time.perf_counter()
+    started_s = cpu_s_so_far()
     subprocess.run(command, check=True, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return time.perf_counter() - started_s
+    return cpu_s_so_far() - started_s
 
 
 def main(tokwatt: str) -> None:

@@ -24,7 +24,7 @@ int nearest_vllm_minor(std::string_view version) {
   const char* end = number.data() + number.size();
   int major = -1;
   int minor = -1;
-  const char* dot = std::from_chars(number.data(), end, major).ptr;
+  const char* dot = std::from_chars(end - number.size(), end, major).ptr;
   if (dot != end && *dot == '.') std::from_chars(dot + 1, end, minor);
   if (major < 0 || minor < 0)
     throw InputError(formatted("--engine-version takes a release, such as 0.10.2, not '{}'.", printable(version)));

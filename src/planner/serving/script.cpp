@@ -46,7 +46,8 @@ class TextIndex {
     }
     if (request.entry == nullptr) return known;
     for (const std::int64_t block : request.entry->blocks) {
-      if ((input_tokens -= request.entry->block_tokens) < 0) break;
+      input_tokens -= request.entry->block_tokens;
+      if (input_tokens < 0) break;
       known += add(block, request.entry->block_tokens);
     }
     return known;

@@ -294,7 +294,8 @@ class Clients {
     if (tally_.first_turns > 0) means.first_ttft_s = tally_.first_ttft_s / tally_.first_turns;
     if (tally_.first_turns < count)
       means.later_ttft_s = (means.ttft_s * count - tally_.first_ttft_s) / (count - tally_.first_turns);
-    if ((means.idle_power_w = replica_->engine.idle_power_w()))
+    means.idle_power_w = replica_->engine.idle_power_w();
+    if (means.idle_power_w)
       means.power_w =
           *means.idle_power_w + ratio_or_zero(tally_.joules - *means.idle_power_w * tally_.busy_s, tally_.seconds);
 

@@ -27,7 +27,7 @@ function Load({ inForce }: { inForce?: Workload }) {
         value={name}
         choices={[
           ["concurrency", converses(inputs) ? "conversations open" : "requests at once"],
-          ["rate", converses(inputs) ? "conversations a second" : "requests a second"],
+          ["rate", converses(inputs) ? "conversations/s" : "requests a second"],
         ]}
         onChange={(next) =>
           change(next === "rate" ? { rate: 1, concurrency: undefined } : { rate: undefined, concurrency: 32 })
