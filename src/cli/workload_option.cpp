@@ -1,7 +1,6 @@
 #include "cli/workload_option.hpp"
 
 #include "base/format.hpp"
-#include "cli/output.hpp"
 #include "watch/seen_workload.hpp"
 
 namespace tokwatt::cli {
@@ -25,12 +24,13 @@ void WorkloadOption::fill(run::RunPatch& patch) const {
 
 void WorkloadOption::fill(planner::Question& question, Rate rate) const {
   if (!file_) return;
+  if (question.trace || question.turns)
+    throw InputError("--workload sets the requests, and so do --trace and --turns. Leave out one.");
   const watch::SeenWorkload seen = watch::read_workload(*file_);
   if (!question.rate && !question.concurrency) question.rate = rate == Rate::peak ? seen.peak_rate : seen.rate;
-  if (!question.input_len) set_field(question, "input_len", formatted("{:.0f}", seen.mean_input_len));
-  if (!question.output_len) set_field(question, "output_len", formatted("{:.0f}", seen.mean_output_len));
-  if (seen.prefix_len > 0)
-    print_note("warning: the planner leaves the prefix cache out, so it reads every prompt whole.");
+  if (!question.input_len) set_field(question, "input_len", seen.input_len);
+  if (!question.output_len) set_field(question, "output_len", seen.output_len);
+  if (!question.prefix_len && seen.prefix_len > 0) question.prefix_len = seen.prefix_len;
 }
 
 }  // namespace tokwatt::cli

@@ -124,9 +124,6 @@ SeenWorkload read_workload(const std::filesystem::path& file) {
   fields.read("prefix_len", workload.prefix_len, whole_number_for, Range{0, workload::max_length_tokens});
   fields.read("simulated", workload.simulated, switch_for);
   fields.refuse_other_keys();
-  // These follow from the others, which a user may have edited.
-  workload.mean_input_len = workload.prefix_len + workload::parse_lengths(workload.input_len, "input_len").mean();
-  workload.mean_output_len = workload::parse_lengths(workload.output_len, "output_len").mean();
   return workload;
 }
 

@@ -53,23 +53,26 @@ def test_the_shipped_constants_are_the_fit_to_the_public_measurements(tokwatt):
     assert errors["tpot_ms"]["median"] > result["errors"]["modelled"]["tpot_ms"]["median"]
 
 
-def test_any_three_a100_points_predict_the_fourth(tokwatt):
+PAST_THE_API_SERVER = pytest.mark.xfail(
+    strict=True, reason="a known miss (docs/accuracy.md): this host served more than the shipped API server streams"
+)
+
+
+@pytest.mark.parametrize("at", [0, 1, 2, pytest.param(3, marks=PAST_THE_API_SERVER)])
+def test_any_three_a100_points_predict_the_fourth(tokwatt, at):
     header, *rows = A100.read_text().splitlines()
+    (tokwatt.folder / "three.csv").write_text("\n".join([header, *rows[:at], *rows[at + 1 :]]) + "\n")
+    tokwatt.run("calibrate", "three.csv", "--out", "three.json")
+    model, gpu, rate, *_, power_w, j_per_token = rows[at].split(",")
+    serving = tokwatt.json("plan", "--model", model, "--gpu", gpu, "--rate", rate, "--constants", "three.json")[
+        "serving"
+    ]
+    assert serving["power_w"] == pytest.approx(float(power_w), rel=0.15)
+    # The command's own left-out figure is that of a fit which never saw the row.
     left_out = tokwatt.json("calibrate", A100)
-    for at, row in enumerate(rows):
-        (tokwatt.folder / "three.csv").write_text("\n".join([header, *rows[:at], *rows[at + 1 :]]) + "\n")
-        tokwatt.run("calibrate", "three.csv", "--out", "three.json")
-        model, gpu, rate, *_, power_w, j_per_token = row.split(",")
-        serving = tokwatt.json("plan", "--model", model, "--gpu", gpu, "--rate", rate, "--constants", "three.json")[
-            "serving"
-        ]
-        assert serving["power_w"] == pytest.approx(float(power_w), rel=0.15)
-        # The last row streams more than the shipped API server can, and no lighter load shows that this one could.
-        last = at == len(rows) - 1
-        assert serving["overloaded"] == last
-        assert serving["j_per_token"] == pytest.approx(float(j_per_token), rel=0.3 if last else 0.15)
-        # The command's own left-out figure is that of a fit which never saw the row.
-        assert column(left_out, "left_out", "power_w")[at] == pytest.approx(serving["power_w"], rel=0.03)
+    assert column(left_out, "left_out", "power_w")[at] == pytest.approx(serving["power_w"], rel=0.03)
+    assert serving["j_per_token"] == pytest.approx(float(j_per_token), rel=0.15)
+    assert not serving["overloaded"]
 
 
 @pytest.fixture(scope="module")

@@ -157,8 +157,12 @@ def test_it_agrees_with_measure_and_saves_the_workload_for_it(tokwatt, simulator
 
 def test_the_planner_takes_a_saved_workload_and_recommend_its_peak(tokwatt):
     seen = {"tokwatt_workload": 1, "rate": 3, "peak_rate": 7, "input_len": "500", "output_len": "90"}
+    seen |= {"output_len": "exponential:90", "prefix_len": 800}
     (tokwatt.folder / "seen.json").write_text(json.dumps(seen), encoding="utf-8-sig")
-    site, lengths = ["--model", "qwen2.5-7b", "--gpu", "h100-sxm"], ["--input-len", 500, "--output-len", 90]
+    site, lengths = (
+        ["--model", "qwen2.5-7b", "--gpu", "h100-sxm"],
+        ["--input-len", 500, "--output-len", "exponential:90", "--prefix-len", 800],
+    )
     for command, rate in [(["plan", *site], 3), (["recommend", *site, "--goodput", "tpot:50"], 7)]:
         assert tokwatt.json(*command, "--workload", "seen.json") == tokwatt.json(*command, "--rate", rate, *lengths)
     (tokwatt.folder / "seen.json").write_text(json.dumps(seen | {"input_len": "long"}))

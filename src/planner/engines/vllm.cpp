@@ -194,7 +194,7 @@ CommandWords vllm_flags(const Deployment& deployment, bool headless) {
   line.add("--max-num-seqs", settings.max_num_seqs);
   if (settings.prefix_caching)
     line.words.emplace_back(*settings.prefix_caching ? "--enable-prefix-caching" : "--no-enable-prefix-caching");
-  if (settings.api_server_count > 1) line.add("--api-server-count", settings.api_server_count * dp);
+  if (settings.api_server_count > 1 && !headless) line.add("--api-server-count", settings.api_server_count * dp);
   if (settings.stream_interval > 1) line.add("--stream-interval", settings.stream_interval);
   if (settings.mtp > 0) line.add("--speculative-config", speculative_config(settings));
   return line;
