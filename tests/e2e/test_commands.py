@@ -61,6 +61,12 @@ def test_replicas_within_boxes_each_say_their_first_rank(tokwatt):
     assert ["--headless" in command for command in commands] == [False, True, True]
 
 
+@pytest.mark.parametrize("tp, pp, dp, boxes", [(4, 1, 5, 5), (4, 1, 6, 3), (2, 5, 1, 5), (2, 3, 2, 2), (16, 1, 3, 6)])
+def test_boxes_that_the_planner_chooses_cut_no_tp_group(tokwatt, tp, pp, dp, boxes):
+    plan = tokwatt.json("plan", "--model", "llama-3.1-70b", "--gpu", "h100-sxm", "--tp", tp, "--pp", pp, "--dp", dp)
+    assert (plan["deployment"]["boxes"], plan["deployment"]["gpus"]) == (boxes, tp * pp * dp / boxes)
+
+
 def test_a_replica_of_several_boxes_numbers_its_nodes(tokwatt):
     question = ("plan", "--model", "deepseek-v3", "--gpu", "h200-sxm", "--tp", 16, "--dp", 2)
 

@@ -81,7 +81,14 @@ catalog::Hardware hardware_of(const Question& request, const catalog::Catalog& c
     const int count = static_cast<int>(ranks);
     const int room = usual_gpus_per_box(catalog, choice.gpus.front());
     choice.boxes = request.boxes.value_or((count + room - 1) / room);
-    while (!request.boxes && count % *choice.boxes != 0) ++*choice.boxes;
+    const int tp = request.tp.value_or(1);
+    const int replica = tp * request.pp.value_or(1);
+    // No replica that a box could hold is cut in two, and no TP group either.
+    const auto cuts_nothing = [&](int per_box) {
+      if (replica <= room) return per_box % replica == 0;
+      return tp <= room ? per_box % tp == 0 && replica % per_box == 0 : tp % per_box == 0;
+    };
+    while (!request.boxes && (count % *choice.boxes != 0 || !cuts_nothing(count / *choice.boxes))) ++*choice.boxes;
     choice.gpus_per_box = (count + *choice.boxes - 1) / *choice.boxes;
   }
   return catalog.hardware(choice);
