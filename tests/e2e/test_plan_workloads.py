@@ -167,3 +167,35 @@ def test_a_level_whose_cache_is_not_as_described_is_left_out_by_name(tokwatt):
     tokwatt.run("measure", *BRIEFLY, *DEPLOYMENT, *load, "--out", "cached")
     said = tokwatt.run("calibrate", "cached", "--no-enable-prefix-caching", status=2).stderr
     assert "concurrency 1: left out, because 9" in said and "where the planner expects 0 %" in said
+
+
+LLAMA = ["--model", "llama-3.1-8b", "--gpu", "h100-sxm"]
+
+
+def test_replicas_with_unequal_clients_add_up(tokwatt):
+    def serving(replicas, clients):
+        return tokwatt.json("plan", *LLAMA, "--input-len", 30000, "--dp", replicas, "--concurrency", clients)["serving"]
+
+    uneven, one_each, two_each = serving(8, 9), serving(8, 8), serving(8, 16)
+    for figure in ("output_tokens_per_s", "power_w"):
+        assert uneven[figure] == pytest.approx((7 * one_each[figure] + two_each[figure]) / 8)
+
+
+@pytest.mark.parametrize(
+    "code, words",
+    [
+        ("cap_split", "plan --rate 1 --max-concurrency 1 --dp 8"),
+        ("target_unused", "recommend --rate 10 --output-len 1 --goodput tpot:50"),
+    ],
+)
+def test_a_figure_that_may_mislead_has_a_warning(tokwatt, code, words):
+    assert code in {warning["code"] for warning in tokwatt.json(*words.split(), *LLAMA)["warnings"]}
+
+
+def test_a_capacity_that_eviction_would_halve_has_a_warning(tokwatt):
+    def is_fragile(*flags):
+        plan = tokwatt.json("plan", *flags, "--turns", 10, "--think-time", 20, "--context-len", 20000)
+        return "capacity_fragile" in {warning["code"] for warning in plan["warnings"]}
+
+    assert is_fragile("--model", "gpt-oss-120b", "--gpu", "h100-sxm", "--tp", 2, "--rate", 0.2)
+    assert not is_fragile(*LLAMA, "--rate", 0.02)

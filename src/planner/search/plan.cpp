@@ -129,6 +129,26 @@ void warn_of_load(Plan& plan, const ConstantSet& constants, Awaited awaited, con
   }
 }
 
+void warn_of_capacity(Plan& plan, const ServiceModel& model) {
+  const MeanLoad& workload = plan.workload;
+  const int replicas = plan.deployment.layout.dp;
+  const double backlogged_rate =
+      replicas * model.capacity().backlogged.means.requests_per_s / model.script().mean_turns;
+  if (workload.rate && !plan.serving.overloaded && backlogged_rate < 0.8 * plan.max_rate) {
+    plan.warnings.push_back(
+        {"capacity_fragile",
+         formatted("The {:.3g} {}/s holds only for even load. Once a burst has filled the KV pool it serves {:.3g}, so "
+                   "at any rate above that it may never catch up.",
+                   plan.max_rate, workload.unit(), backlogged_rate)});
+  }
+  if (workload.cap && workload.rate && replicas > 1) {
+    plan.warnings.push_back(
+        {"cap_split", formatted("The client's one cap of {:g} is modelled as {:g} for each of {} replicas, so capacity "
+                                "and TTFT may be far off where the cap is reached.",
+                                *workload.cap, std::ceil(*workload.cap / replicas), replicas)});
+  }
+}
+
 /// Which experts are visited and which drafts are accepted depends on the text, not on the engine.
 double limit_tpot_s(const StepMix& mix, const Deployment& deployment, const Constants& constants) {
   const Constants lossless{.routing_skew = constants.routing_skew, .mtp_acceptance = constants.mtp_acceptance};
@@ -205,6 +225,7 @@ Plan plan(const Inputs& inputs) {
   plan.warnings.insert(plan.warnings.end(), inputs.model.warnings.begin(), inputs.model.warnings.end());
   warn_of_deployment(plan, inputs.request, constants);
   warn_of_load(plan, inputs.constants, mix.simulation().awaited, model.script());
+  warn_of_capacity(plan, model);
   return plan;
 }
 

@@ -390,6 +390,9 @@ Recommendation recommend(const Inputs& inputs, const Goal& goal) {
   result.warnings.insert(result.warnings.end(), inputs.model.warnings.begin(), inputs.model.warnings.end());
   for (const Warning& warning : search.skipped(fewest)) result.warnings.push_back(warning);
   warn_of_picks(result, goal);
+  if (goal.limits.tpot_s && result.workload.output_len <= 1)
+    result.warnings.push_back(
+        {"target_unused", "Answers of one token have no time per token, so that target limits nothing."});
   for (const Option& option : result.options) {
     if (option.frontier)
       add_power_cautions(result.warnings, hardware_of(option.flags, inputs.catalog).gpu, inputs.request);

@@ -16,6 +16,33 @@ int for_turns(int requests, double turns) {
       std::min(requests * std::clamp(turns / 4, 1.0, 4.0), std::max<double>(most_measured, requests)));
 }
 
+/// Makes `means` those of the average replica, where `lighter_share` of the replicas are like `lighter`.
+void blend(Serving& means, const Serving& lighter, double lighter_share) {
+  const double requests_per_s = std::lerp(means.requests_per_s, lighter.requests_per_s, lighter_share);
+  const double request_share = lighter_share * lighter.requests_per_s / requests_per_s;
+  for (const auto figure :
+       {&Serving::tpot_s, &Serving::decode_step_s, &Serving::ttft_s, &Serving::steady_ttft_s, &Serving::e2e_s,
+        &Serving::batch, &Serving::cached_share, &Serving::preemptions_per_request})
+    means.*figure = std::lerp(means.*figure, lighter.*figure, request_share);
+  for (const auto figure : {&Serving::requests_per_s, &Serving::output_tokens_per_s, &Serving::running,
+                            &Serving::waiting, &Serving::conversations})
+    means.*figure = std::lerp(means.*figure, lighter.*figure, lighter_share);
+  for (const auto& [figure, share] : {std::pair{&Serving::first_ttft_s, request_share},
+                                      {&Serving::later_ttft_s, request_share},
+                                      {&Serving::power_w, lighter_share}}) {
+    if (means.*figure && lighter.*figure) means.*figure = std::lerp(*(means.*figure), *(lighter.*figure), share);
+  }
+}
+
+/// A benchmark's clients all start at once, and its mean TTFT holds that burst.
+void add_opening_burst(Simulation& simulation, double requests_per_client) {
+  Serving& means = simulation.means;
+  const double burst_s = std::max(simulation.opening_ttft_s - means.ttft_s, 0.0) / requests_per_client;
+  means.ttft_s += burst_s;
+  means.e2e_s += burst_s;
+  if (!means.later_ttft_s) means.first_ttft_s = means.ttft_s;
+}
+
 }  // namespace
 
 std::shared_ptr<const Script> Scripts::for_model_len(int max_tokens) {
@@ -225,18 +252,21 @@ Simulation ServiceModel::open_loop(Offer offer) const {
 Simulation ServiceModel::simulation(const MeanLoad& load, double slowdown, const StrideObserver& observer) const {
   const double busy = load.rate ? replicas_ : std::min<double>(load.concurrency, replicas_);
   Offer offer{.backlogged = load.backlogged, .slowdown = slowdown, .observer = observer};
-  // The fullest replica stands for them all.
   offer.clients = std::ceil(load.concurrency / busy - 1e-9);
   if (load.rate) offer.rate = *load.rate / busy;
   Simulation simulation = load.rate ? open_loop(offer) : closed_loop(offer);
   Serving& means = simulation.means;
-  if (!load.rate) {
-    const double burst_s = std::max(simulation.opening_ttft_s - means.ttft_s, 0.0) / load.requests_per_client;
-    means.ttft_s += burst_s;
-    means.e2e_s += burst_s;
-    if (!means.later_ttft_s) means.first_ttft_s = means.ttft_s;
+  if (!load.rate) add_opening_burst(simulation, load.requests_per_client);
+  double copies = load.rate ? busy : load.concurrency / offer.clients;
+  // Replicas with one client fewer go at their own pace, unless all step together with the fullest.
+  const double lighter_replicas = busy * offer.clients - load.concurrency;
+  if (!load.rate && !replicas_step_together_ && lighter_replicas >= 1) {
+    Simulation lighter =
+        closed_loop({.clients = offer.clients - 1, .backlogged = load.backlogged, .slowdown = slowdown});
+    add_opening_burst(lighter, load.requests_per_client);
+    blend(means, lighter.means, lighter_replicas / busy);
+    copies = busy;
   }
-  const double copies = load.rate ? busy : load.concurrency / offer.clients;
   for (double* total :
        {&means.requests_per_s, &means.output_tokens_per_s, &means.running, &means.waiting, &means.conversations})
     *total *= copies;
