@@ -23,8 +23,6 @@ double age_of_late_turns_s(const LevelData& data) {
   return stats::percentile(std::move(ages_s), 0.98).value_or(0);
 }
 
-bool is_timed_trace(const Traffic& traffic) { return !traffic.rate && !traffic.concurrency; }
-
 /// From the first turn to the last, every turn counts as often as it should, however the load rose and fell.
 bool is_measured_whole(const LevelResult& result, const LevelData& data) {
   return result.level.ending == Ending::requests &&

@@ -115,8 +115,7 @@ void add_derived_figures(Energy& energy, const ServingFigures& service) {
 
 Figure per_million_tokens(Figure j_per_token, double per_kwh) {
   const double scale = 1e6 / joules_per_kwh * per_kwh;
-  if (const std::optional<Interval> interval = j_per_token.interval)
-    j_per_token.interval = {scale * interval->value, scale * interval->low, scale * interval->high};
+  if (j_per_token.interval) j_per_token.interval = j_per_token.interval->scaled(scale);
   return {scale * j_per_token.value, j_per_token.interval};
 }
 

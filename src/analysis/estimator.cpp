@@ -48,7 +48,7 @@ double idle_bend_error_w(const LevelData& data, Span span, const stats::ControlV
 
 std::optional<std::string> why_not(const LevelData& data, const Metering& metering, Span span) {
   const Traffic& traffic = data.level.traffic;
-  if (!traffic.rate && !traffic.concurrency) return "a timed trace has no one offered rate";
+  if (is_timed_trace(traffic)) return "a timed trace has no one offered rate";
   if (has_conversations(data) && span.seconds() <= 0) return "the conversations had not built up while more arrived";
   const RequestCounts counts = count_outcomes(requests_due(data, span));
   if (counts.ok == 0) return "no request succeeded";

@@ -181,10 +181,7 @@ double Metering::update_period_s() const {
 }
 
 DeviceKind main_kind(const LevelData& data) {
-  const auto metered_gpu = [](const DeviceTrace& trace) {
-    return trace.device.metered && trace.device.kind == DeviceKind::gpu;
-  };
-  return std::ranges::any_of(data.devices, metered_gpu) ? DeviceKind::gpu : DeviceKind::cpu;
+  return std::ranges::any_of(data.devices, is_metered_gpu, &DeviceTrace::device) ? DeviceKind::gpu : DeviceKind::cpu;
 }
 
 Metering meter(const LevelData& data, DeviceKind kind, Span span, EnergySource source) {

@@ -164,7 +164,7 @@ void project_to_warm(Energy& energy, const LevelResult& result, const LevelData&
 void judge_projection(LevelResult& result, const LevelData& data) {
   const Energy& energy = *result.energy;
   if (!energy.projection) {
-    const bool traced = !data.level.traffic.rate && !data.level.traffic.concurrency;
+    const bool traced = is_timed_trace(data.level.traffic);
     result.require("projection_possible", false, "there is no projected J/token: " + energy.at_rate.reason,
                    traced ? "Analyse a timed trace whole, without --quick." : "Measure this level without --quick.");
     return;

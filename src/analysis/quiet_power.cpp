@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/frozen_readings.hpp"
 #include "analysis/stretches.hpp"
 #include "base/format.hpp"
 #include "stats/summary.hpp"
@@ -37,8 +38,7 @@ PowerSteps power_steps_in(const DeviceEnergy& device, Span span) {
   const Sample* last = nullptr;
   for (const Sample& sample : samples_in(device.trace->samples, span)) {
     if (!device.from_counter) {
-      if (const auto power_w = sample.power_w ? sample.power_w : sample.instant_power_w)
-        steps.push_back({{sample.time_s, sample.time_s}, *power_w});
+      if (const auto power_w = power_reading(sample)) steps.push_back({{sample.time_s, sample.time_s}, *power_w});
       continue;
     }
     if (!sample.energy_j) continue;

@@ -18,6 +18,7 @@ struct Interval {
   double low = 0;
   double high = 0;
   [[nodiscard]] double relative_half_width() const { return (high - low) / (2 * value); }
+  [[nodiscard]] Interval scaled(double factor) const { return {value * factor, low * factor, high * factor}; }
 };
 
 /// A figure, and its interval when there is enough data for one.

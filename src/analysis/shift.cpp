@@ -134,7 +134,7 @@ double explained_by_overlap(const LevelData& data, Span stretch, Span span) {
 std::optional<Shift> find_shift(const LevelData& data, const Metering& metering, const stats::Curve& tokens,
                                 Span span) {
   const Traffic& traffic = data.level.traffic;
-  if (!traffic.rate && !traffic.concurrency) return std::nullopt;
+  if (is_timed_trace(traffic)) return std::nullopt;
   // While the batch fills or empties, a token does cost more.
   span = under_steady_traffic(data, span);
   span.from_s = std::max(span.from_s, data.level.start_s + 1 + 2 * mean_latency_s(data, span).value_or(0));

@@ -5,6 +5,10 @@
 
 namespace tokwatt {
 
+inline double unix_now_s() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
 /// A run's time in seconds: 0 when its traffic first starts, negative during the idle baseline.
 class Clock {
  public:

@@ -42,18 +42,6 @@ void set_lengths(planner::Question& shape, const LevelResult& level, const JsonN
   set_field(shape, "input_len", drawn("input_len") ? asked("input_len") : lengths_about(own, range));
 }
 
-/// By the answers' usage or, where that does not say, by the server's own counters.
-std::optional<double> measured_cached_share(const LevelResult& level) {
-  if (level.service.cached_share) return level.service.cached_share;
-  const auto increase = [&](std::string_view name) {
-    const auto found = std::ranges::find(level.server_metrics, name, &analysis::ServerMetricResult::name);
-    return found != level.server_metrics.end() ? found->increase : std::nullopt;
-  };
-  const std::optional<double> hits = increase("prefix_cache_hits_total");
-  const std::optional<double> queries = increase("prefix_cache_queries_total");
-  return hits && queries > 0 ? std::optional(*hits / *queries) : std::nullopt;
-}
-
 }  // namespace
 
 std::optional<planner::MeanLoad> workload_of_level(const LevelResult& level, const ServedDeployment& served) {
@@ -89,8 +77,7 @@ std::optional<std::string> why_not_modelled(const LevelResult& level, const Serv
   const Traffic& traffic = level.level.traffic;
   const Json settings = parse_json(served.settings_json, "the run's settings");
   const JsonNode load = JsonNode(settings)["method"]["load"];
-  if (!traffic.rate && !traffic.concurrency)
-    return "it replays a trace, which the run does not hold; `plan --trace` takes it";
+  if (is_timed_trace(traffic)) return "it replays a trace, which the run does not hold; `plan --trace` takes it";
   if (traffic.rate && std::isinf(*traffic.rate) && !traffic.concurrency) return "its requests were all sent at once";
   if (level.conversations && (!load["turns"] || load["dataset_path"] || load["trace"]))
     return "its conversations came from a file, which the run does not hold";
@@ -101,7 +88,7 @@ std::optional<std::string> why_not_modelled(const LevelResult& level, const Serv
 
 std::optional<std::string> cache_mismatch(const LevelResult& level, const planner::Serving& simulated) {
   constexpr double most_difference = 0.1;
-  const std::optional<double> measured = measured_cached_share(level);
+  const std::optional<double> measured = level.service.cached_share;
   if (!measured || std::abs(*measured - simulated.cached_share) <= most_difference) return std::nullopt;
   return formatted("{:.0f} % of its prompt tokens came from the prefix cache, where the planner expects {:.0f} %{}",
                    100 * *measured, 100 * simulated.cached_share,

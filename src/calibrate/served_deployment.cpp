@@ -17,8 +17,6 @@ namespace {
 
 using analysis::LevelResult;
 
-bool is_metered_gpu(const Device& device) { return device.metered && device.kind == DeviceKind::gpu; }
-
 [[noreturn]] void ask_for(std::string_view key, Spelling spelling, const std::string& cause) {
   throw InputError(spelling == Spelling::flags ? formatted("{}. Pass --{}.", cause, key)
                                                : formatted("{}. Pass --deployment {}=VALUE.", cause, key));

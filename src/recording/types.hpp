@@ -33,6 +33,8 @@ struct Device {
   std::optional<double> clock_offset_s;  ///< its host's clock minus the run's; already taken out of the samples
 };
 
+inline bool is_metered_gpu(const Device& device) { return device.metered && device.kind == DeviceKind::gpu; }
+
 inline constexpr std::uint32_t power_cap_bit = 0x4;
 inline constexpr std::uint32_t thermal_throttle_bits = 0x60;
 inline constexpr std::uint32_t hardware_slowdown_bits = 0x88;
@@ -156,6 +158,8 @@ struct Traffic {
     return rate ? std::optional(*rate * mean_turns()) : std::nullopt;
   }
 };
+
+inline bool is_timed_trace(const Traffic& traffic) { return !traffic.rate && !traffic.concurrency; }
 
 /// `projected` is a quick level's: it did not wait for the die, and its warm J/token is a projection.
 enum class WarmupOutcome { converged, timed_out, fixed, none, projected };

@@ -17,10 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-double unix_now_s() {
-  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
-}
-
 fs::path new_dated_folder() {
   const std::time_t now = std::time(nullptr);
   std::array<char, 32> name{};

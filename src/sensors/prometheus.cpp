@@ -19,8 +19,8 @@ class Prometheus final : public ExporterSensor {
           "{} holds no DCGM_FI_DEV_POWER_USAGE from the last {} s{}. Does it scrape dcgm-exporter?", api_.url().shown(),
           most_exporter_silence_s, api_.gpu_labels().empty() ? "" : " with those labels"));
     }
-    const std::chrono::duration<double> unix_now = std::chrono::system_clock::now().time_since_epoch();
-    for (Found& gpu : found) gpu.device.clock_offset_s = their_zero_s_ + own_clock_.now_s() - unix_now.count();
+    const double unix_s = unix_now_s();
+    for (Found& gpu : found) gpu.device.clock_offset_s = their_zero_s_ + own_clock_.now_s() - unix_s;
   }
 
   void poll(const SteadyClock& clock, Poll& poll) override {

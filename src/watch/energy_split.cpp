@@ -87,10 +87,6 @@ std::optional<Interval> cost_of_input(const std::vector<Totals>& blocks) {
   return Interval{slope, slope - margin, slope + margin};
 }
 
-Interval scaled(const Interval& interval, double factor) {
-  return {interval.value * factor, interval.low * factor, interval.high * factor};
-}
-
 /// Returns why it is withheld, if it is.
 std::optional<std::string> add_input(EnergySplit& split, const Totals& totals, const std::vector<Totals>& blocks,
                                      double update_period_s) {
@@ -113,7 +109,7 @@ std::optional<std::string> add_input(EnergySplit& split, const Totals& totals, c
     return "input varied too little apart from output for its part to stand out";
   cost->low = std::max(0.0, cost->low);
   split.j_per_uncached_input_token = cost;
-  split.input_joules = scaled(*cost, tokens);
+  split.input_joules = cost->scaled(tokens);
   return std::nullopt;
 }
 
@@ -140,7 +136,7 @@ EnergySplit split_energy(const Totals& totals, const std::vector<Totals>& blocks
   } else if (split.idle_power_w->low * totals.seconds > totals.joules) {
     split.withheld.emplace_back("the idle power is above the mean power");
   } else if (totals.seconds > 0) {
-    split.idle_joules = scaled(*split.idle_power_w, totals.seconds);
+    split.idle_joules = split.idle_power_w->scaled(totals.seconds);
   }
   if (std::optional<std::string> reason = add_input(split, totals, blocks, update_period_s))
     split.withheld.push_back(std::move(*reason));
@@ -154,7 +150,7 @@ EnergySplit split_energy(const Totals& totals, const std::vector<Totals>& blocks
   }
   split.output_joules = {rest_j, std::max(0.0, rest_j - std::hypot(idle.high - idle.value, input.high - input.value)),
                          rest_j + std::hypot(idle.value - idle.low, input.value - input.low)};
-  split.j_per_output_token = scaled(*split.output_joules, 1 / totals.work.output_tokens);
+  split.j_per_output_token = split.output_joules->scaled(1 / totals.work.output_tokens);
   return split;
 }
 

@@ -14,8 +14,6 @@ constexpr double longest_rollout_s = 900;
 /// For the power to fall back after a request, beyond the sensor's own period.
 constexpr double settling_s = 2;
 
-bool is_metered_gpu(const Device& device) { return device.metered && device.kind == DeviceKind::gpu; }
-
 }  // namespace
 
 Ledger::Ledger(const std::vector<Device>& devices, double step_s) : step_s_(step_s) {

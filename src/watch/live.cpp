@@ -111,7 +111,7 @@ Watched watch_live(const LiveSpec& spec, const Onlooker& onlooker) {
     clock.sleep_until(clock.now_s() + 0.02);
 
   const double start_s = clock.now_s();
-  watched.started_unix_s = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+  watched.started_unix_s = unix_now_s();
   double end_s = start_s + spec.duration_s.value_or(HUGE_VAL);
   ledger.begin_at(start_s);
   bool ending = false;

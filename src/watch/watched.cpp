@@ -1,13 +1,13 @@
 #include "watch/watched.hpp"
 
+#include "analysis/run.hpp"
 #include "base/format.hpp"
 
 namespace tokwatt::watch {
 
 std::vector<Warning> warnings_of(const Watched& watched) {
   std::vector<Warning> warnings = watched.warnings;
-  if (watched.simulated)
-    warnings.push_back({"simulated", "These figures are SIMULATED. They describe no real server or GPU."});
+  if (watched.simulated) warnings.push_back(analysis::simulated_warning());
   for (const Uncounted& uncounted : watched.ledger.uncounted()) {
     if (uncounted.seconds <= 0) continue;
     warnings.push_back(
