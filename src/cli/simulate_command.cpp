@@ -17,6 +17,7 @@ struct SimulateOptions {
   int port = 8000;
   std::optional<double> duration_s;
   bool json = false;
+  simulator::GpuSpec gpu;
   simulator::EngineSpec engine;
   std::optional<int> max_model_len;
   bool no_prefix_caching = false;
@@ -50,7 +51,7 @@ std::string gpu_metrics(const Sample& sample) {
 
 Exit simulate(const SimulateOptions& options) {
   const SteadyClock clock;
-  simulator::Gpu gpu({}, std::random_device()(), -1);
+  simulator::Gpu gpu(options.gpu, std::random_device()(), -1);
   Sample latest;
   const auto read_gpu = [&] {
     gpu.idle_until(clock.now_s());
@@ -93,7 +94,12 @@ void add_simulate_command(Command& root) {
       .option("--port", options->port, {0, 65535}, "The port on 127.0.0.1; 0 takes a free one")
       .option("--duration", options->duration_s, {0, 1e9}, "Stop after this many seconds")
       .flag("--json", options->json, "Print its address as JSON")
+      .option("--demo-power-limit", options->gpu.lowered_limit_w,
+              {simulator::lowest_limit_w, simulator::highest_limit_w},
+              "The simulated GPU's power limit, from 200 to 700 W (700)")
       .group("As in vllm serve")
+      .option("--max-num-seqs", options->engine.max_batch, {1, 1e6}, "The largest batch")
+      .option("--max-num-batched-tokens", options->engine.max_prefill_tokens, {1, 1e7}, "The prompt tokens in one step")
       .option("--max-model-len", options->max_model_len, {16, 1e7},
               "The longest prompt and answer (32768, or the KV cache if that is smaller)")
       .option("--num-gpu-blocks-override", options->engine.kv_blocks, {1, 1e7}, "The KV cache, in blocks of 16 tokens")

@@ -1,5 +1,7 @@
 #include "run/fields.hpp"
 
+#include "simulator/gpu.hpp"
+
 namespace tokwatt::run {
 namespace {
 
@@ -20,6 +22,9 @@ std::vector<Field> field_table() {
   group("Options", {
     {"--demo", &P::demo, "Measure a simulated server and GPU, in virtual time", {}, "false", "", site | whole_study},
     {"--demo-gpu", &P::demo_gpu, "How the simulated GPU behaves", {}, "normal", "", site, {"normal", "capped", "hot", "drifting"}},
+    {"--demo-power-limit", &P::demo_power_limit_w, "The simulated GPU's power limit, from 200 to 700 W (700)", {simulator::lowest_limit_w, simulator::highest_limit_w}, "", "", site},
+    {"--demo-max-num-seqs", &P::demo_max_num_seqs, "The simulated server's largest batch (256)", {1, 1e6}, "", "", site},
+    {"--demo-max-num-batched-tokens", &P::demo_max_batched_tokens, "The prompt tokens that it takes in one step (2048)", {1, 1e7}, "", "", site},
     {"--demo-kv-tokens", &P::demo_kv_tokens, "The simulated server's KV cache, which is also its prefix cache (960000)", {16, 1e8}, "", "", site}});
   group("Server", {
     {"--url,--base-url", &P::url, "The server, with or without /v1. A key comes from OPENAI_API_KEY", {}, "", "", site},

@@ -19,9 +19,9 @@ struct RunPatch {
 
   Switch demo;
   Text demo_gpu, url, host, route, model, served_model_name, api, extra_body;
-  Whole port, threads, demo_kv_tokens;
+  Whole port, threads, demo_kv_tokens, demo_max_num_seqs, demo_max_batched_tokens;
   List headers, sensors, gpus;
-  Number stall_timeout_s, ready_timeout_s;
+  Number stall_timeout_s, ready_timeout_s, demo_power_limit_w;
   Switch running_usage, max_completion_tokens;
 
   Text input_len, output_len, burstiness, dataset_name, dataset_path, trace_path, ramp_up_strategy;

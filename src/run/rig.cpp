@@ -16,16 +16,19 @@ constexpr double virtual_save_every_s = 60;
 constexpr double metrics_timeout_s = 2;
 constexpr std::size_t metrics_max_bytes = 16 << 20;
 
-simulator::GpuSpec demo_gpu(const std::optional<std::string>& behaviour) {
-  if (behaviour == "capped") return {.power_limit_w = 450};
-  if (behaviour == "hot") return {.sink_c_per_w = 0.11};
-  if (behaviour == "drifting") return {.ambient_wander_c = 3};
-  return {};
+simulator::GpuSpec demo_gpu(const Site& site) {
+  simulator::GpuSpec gpu{.lowered_limit_w = site.demo_power_limit_w};
+  if (site.demo_gpu == "capped") gpu.power_limit_w = 450;
+  if (site.demo_gpu == "hot") gpu.sink_c_per_w = 0.11;
+  if (site.demo_gpu == "drifting") gpu.ambient_wander_c = 3;
+  return gpu;
 }
 
 simulator::EngineSpec demo_engine(const Site& site) {
   simulator::EngineSpec engine;
   if (site.demo_kv_tokens) engine.kv_blocks = simulator::blocks_for(*site.demo_kv_tokens);
+  engine.max_batch = site.demo_max_num_seqs.value_or(engine.max_batch);
+  engine.max_prefill_tokens = site.demo_max_batched_tokens.value_or(engine.max_prefill_tokens);
   return engine;
 }
 
@@ -34,7 +37,7 @@ class DemoRig final : public Rig {
   DemoRig(const RunSpec& spec, std::uint64_t seed, int segment)
       : Rig(spec, seed),
         engine_(demo_engine(spec.site)),
-        gpu_(demo_gpu(spec.site.demo_gpu)),
+        gpu_(demo_gpu(spec.site)),
         sensor_seed_(stats::mix_seed(~seed, segment)),
         sensed_(spec.site.sensors.sensors.empty()) {
     const std::unique_ptr<simulator::World> rehearsal = make_world(0);

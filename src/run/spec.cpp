@@ -19,7 +19,10 @@ Site site_from(const RunPatch& asked, const RunPatch& patch) {
           .sensors = {listed(patch.sensors), comma_separated(listed(patch.gpus))},
           .threads = *patch.threads,
           .ready_timeout_s = *patch.ready_timeout_s,
-          .demo_kv_tokens = patch.demo_kv_tokens};
+          .demo_kv_tokens = patch.demo_kv_tokens,
+          .demo_power_limit_w = patch.demo_power_limit_w,
+          .demo_max_num_seqs = patch.demo_max_num_seqs,
+          .demo_max_batched_tokens = patch.demo_max_batched_tokens};
 }
 
 Method method_from(const RunPatch& patch) {
@@ -59,6 +62,9 @@ void check_site(const Site& site) {
       throw InputError("no server is named. Pass --url http://HOST:PORT, or --demo for a simulated one.");
     if (site.demo_gpu) throw InputError("--demo-gpu needs --demo.");
     if (site.demo_kv_tokens) throw InputError("--demo-kv-tokens needs --demo.");
+    if (site.demo_power_limit_w) throw InputError("--demo-power-limit needs --demo.");
+    if (site.demo_max_num_seqs) throw InputError("--demo-max-num-seqs needs --demo.");
+    if (site.demo_max_batched_tokens) throw InputError("--demo-max-num-batched-tokens needs --demo.");
     return;
   }
   if (site.endpoint) throw InputError("--demo has its own simulated server, so it takes no --url.");

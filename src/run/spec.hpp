@@ -21,6 +21,9 @@ struct Site {
   int threads = 1;
   double ready_timeout_s = 0;
   std::optional<int> demo_kv_tokens;
+  std::optional<double> demo_power_limit_w;
+  std::optional<int> demo_max_num_seqs;
+  std::optional<int> demo_max_batched_tokens;
 };
 
 /// How each level is measured and judged.

@@ -16,6 +16,25 @@ double approach(double value, double target, double time_constant_s) {
   return target + (value - target) * std::exp(-reading_period_s / time_constant_s);
 }
 
+/// The energy of the same work at a share of full speed. The voltage falls steeply from the top clocks and then meets
+/// its floor, so that, as in public sweeps of H100 and B200 boards, the first third of the power costs little speed.
+double energy_share(double speed) {
+  constexpr double at_lowest_voltage = 0.55;
+  const double cube = speed * speed * speed;
+  return at_lowest_voltage + (1 - at_lowest_voltage) * cube * cube;
+}
+
+/// The share of full speed at which work draws this share of its full power.
+double speed_at(double power_share) {
+  double low = lowest_speed;
+  double high = 1;
+  for (int halving = 0; halving < 14; ++halving) {
+    const double speed = (low + high) / 2;
+    (speed * energy_share(speed) > power_share ? high : low) = speed;
+  }
+  return low;
+}
+
 }  // namespace
 
 Gpu::Gpu(const GpuSpec& spec, std::uint64_t seed, double now_s)
@@ -51,6 +70,13 @@ void Gpu::run(Work work) {
   if (capped_speed < 1) reasons_ |= power_cap_bit;
   if (hot_speed < 1) reasons_ |= software_thermal_bit;
   speed_ = std::clamp(std::min(capped_speed, hot_speed), lowest_speed, 1.0);
+  const double power_share = (spec_.enforced_limit_w() - static_w()) * work.seconds / (work.joules * speed_);
+  if (spec_.enforced_limit_w() < spec_.power_limit_w && power_share < 1) {
+    const double governed = speed_at(power_share);
+    reasons_ |= power_cap_bit;
+    speed_ *= governed;
+    work.joules *= energy_share(governed);
+  }
   const double seconds = work.seconds / speed_;
   draw(work.joules / seconds, now_s_ + seconds);
 }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "recording/types.hpp"
@@ -11,13 +13,15 @@ namespace tokwatt::simulator {
 
 inline constexpr const char* gpu_uuid = "GPU-simulated";
 inline constexpr const char* gpu_name = "Simulated GPU";
+inline constexpr double lowest_limit_w = 200;
+inline constexpr double highest_limit_w = 700;
 
 /// An invented GPU, about the size of a data-centre part. Its figures describe no real product.
 struct GpuSpec {
   double idle_w = 115;
   double leakage_w_per_c = 0.9;  ///< above `leakage_from_c`
   double leakage_from_c = 35;
-  double power_limit_w = 700;
+  double power_limit_w = highest_limit_w;
   double ambient_c = 28;
   double die_c_per_w = 0.018;  ///< the die follows power within seconds, the heat sink within minutes
   double die_time_s = 2;
@@ -32,6 +36,12 @@ struct GpuSpec {
   double work_noise = 0.033;
   double reading_noise_w = 2;
   double clock_mhz = 1980;
+  /// As an operator sets it. The board's own limit only stretches work; under this one the voltage falls as well.
+  std::optional<double> lowered_limit_w;
+
+  [[nodiscard]] double enforced_limit_w() const {
+    return std::min(power_limit_w, lowered_limit_w.value_or(power_limit_w));
+  }
 };
 
 /// One kernel sequence at full clocks: how long it takes and its energy above the static draw.

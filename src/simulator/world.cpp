@@ -36,8 +36,11 @@ class World::Exchange final : public net::ResponseStream {
 
 World::World(const EngineSpec& engine, const GpuSpec& gpu, std::uint64_t seed, double now_s)
     : now_s_(now_s),
-      devices_{
-          {.uuid = gpu_uuid, .name = gpu_name, .sensor = "simulated", .index = 0, .power_limit_w = gpu.power_limit_w}},
+      devices_{{.uuid = gpu_uuid,
+                .name = gpu_name,
+                .sensor = "simulated",
+                .index = 0,
+                .power_limit_w = gpu.enforced_limit_w()}},
       gpu_(gpu, seed, now_s),
       server_(engine, gpu_, *this,
               [this](double time_s, std::function<void()> action) { at(time_s, std::move(action)); }) {}

@@ -47,6 +47,24 @@ TEST(Gpu, HoldsItsPowerLimit) {
   EXPECT_GT(share_with(data.devices[0].samples, power_cap_bit), 0.9);
 }
 
+/// Published sweeps lose 8 to 14 % of their speed at 70 % of full power, and over half of it at 30 %. Their energy for
+/// the same work is least between the two.
+TEST(Gpu, ALoweredLimitCostsLittleSpeedAtFirstAndThenMuch) {
+  const auto cost_at = [](std::optional<double> limit_w) {
+    Gpu gpu({.leakage_w_per_c = 0, .work_noise = 0, .lowered_limit_w = limit_w}, 1, 0);
+    gpu.run({.seconds = 1, .joules = 585});
+    return Work{gpu.now_s(), gpu.true_joules()};
+  };
+  EXPECT_NEAR(cost_at(std::nullopt).joules, 700, 1e-6);
+  EXPECT_EQ(cost_at(700).joules, cost_at(std::nullopt).joules);
+  EXPECT_NEAR(cost_at(699).joules, 700, 1);
+  EXPECT_NEAR(1 / cost_at(490).seconds, 0.89, 0.03);
+  EXPECT_LT(1 / cost_at(210).seconds, 0.5);
+  EXPECT_LT(cost_at(380).joules, std::min(cost_at(490).joules, cost_at(210).joules));
+  for (const double limit_w : {200, 350, 600})
+    EXPECT_NEAR(cost_at(limit_w).joules / cost_at(limit_w).seconds, limit_w, 0.5);
+}
+
 TEST(Gpu, ThrottlesWhenBadlyCooled) {
   const LevelData data = support::simulated_level({.rate = 20, .seconds = 300, .gpu = {.sink_c_per_w = 0.12}}, 1);
   EXPECT_GT(share_with(data.devices[0].samples, thermal_throttle_bits), 0.5);
