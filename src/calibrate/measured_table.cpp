@@ -15,7 +15,7 @@ planner::Question request_in(Table& table) {
   planner::Question request;
   planner::for_each_flag(request, [&]<typename Field>(const planner::Flag& flag, Field&) {
     auto column = table.find({flag.key});
-    if (!column && !flag.alias.empty()) column = table.find({flag.alias});
+    if (!column && !flag.alias.empty()) column = table.find({flag.alias.substr(flag.alias.rfind(',') + 1)});
     std::string text(table.text(column));
     if (text.empty() || flag.topic == planner::Topic::constants || flag.key == "trace") return;
     constexpr bool numeric =

@@ -137,6 +137,7 @@ constexpr Field preset[]{
     {"nics", count, "NICs in a box (default 1)", 1, 1024},
     {"fabric", text, "the fabric between boxes (default the NIC's)"},
     {"power_w", number, "the most that one whole box draws, W"},
+    {"rack_gpus", count, "GPUs that its link joins across the nodes of a rack", 1, 1024},
 };
 
 constexpr Field bandwidth{"bandwidth_gb_per_s", number, "GB/s in one direction", 0.001};

@@ -144,6 +144,7 @@ Entry as_entry(const HardwareChoice& choice) {
 /// Lays `changes` over `system`, dropping what held only for the parts that they replace.
 void customise(Entry& system, const Entry& changes) {
   if (changes.has("gpu")) system.fields.erase("link");
+  if (changes.has("gpu") || changes.has("link")) system.fields.erase("rack_gpus");
   if (changes.has("nic")) system.fields.erase("fabric");
   if (changes.has("gpu") || changes.number_or("gpus", system.number_or("gpus", 1)) != system.number_or("gpus", 1)) {
     system.fields.erase("power_w");
@@ -220,7 +221,8 @@ Hardware Catalog::hardware(const HardwareChoice& choice) const {
                     .boxes = boxes,
                     .link = link_inside(*this, system, parts, count),
                     .network = network_of(*this, system),
-                    .box_power_w = system.figure("power_w")};
+                    .box_power_w = system.figure("power_w"),
+                    .rack_gpus = static_cast<int>(system.number_or("rack_gpus", 0))};
   if (chosen.fields.empty()) hardware.id = preset.id;
   hardware.name = chosen.fields.empty() ? preset.text("name") : "";
   if (hardware.name.empty()) {

@@ -60,8 +60,13 @@ struct Hardware {
   Link link;
   Network network;     ///< Its figures are unknown if no NIC is known; only traffic between boxes needs them.
   Figure box_power_w;  ///< One whole box at most, GPUs included.
+  int rack_gpus = 0;   ///< That `link` joins across boxes, as in an NVL72; 0 where it ends at the box.
 
   [[nodiscard]] int gpus() const { return gpus_per_box * boxes; }
+  /// The most GPUs that reach each other without the network.
+  [[nodiscard]] int linked_gpus() const {
+    return rack_gpus > gpus_per_box ? rack_gpus - rack_gpus % gpus_per_box : gpus_per_box;
+  }
 };
 
 /// Hardware as a user names it: a preset, a box or GPUs, and whatever is to differ from the usual.

@@ -105,7 +105,7 @@ void add_calibrate_command(Command& root) {
       .flag("--score", options->score, "Judge --constants on the measurements, without fitting")
       .flag("--all", options->all, "List every point, however many")
       .flag("--json", options->json, "Print JSON");
-  add_plan_flags(command, options->request, {planner::Topic::workload, planner::Topic::prices});
+  add_plan_flags(command, options->request, {planner::Topic::workload, planner::Topic::prices, planner::Topic::pools});
   command.group("Workload")
       .option("--input-len", options->request.input_len, {1, 1 << 24},
               "Tokens in a prompt, for a source that does not record them");

@@ -9,7 +9,14 @@
 namespace tokwatt::cli {
 
 void add_plan_flags(Command& command, planner::Question& request, const std::vector<planner::Topic>& except) {
-  constexpr std::array headings{"Model", "Hardware", "Layout", "Server", "Workload", "Prices", "Constants and catalog"};
+  constexpr std::array headings{"Model",
+                                "Hardware",
+                                "Layout",
+                                "Server",
+                                "Workload",
+                                "Prices",
+                                "Constants and catalog",
+                                "Separate prefill and decode pools"};
   planner::for_each_flag(request, [&]<typename Field>(const planner::Flag& flag, Field& field) {
     if (std::find(except.begin(), except.end(), flag.topic) != except.end()) return;
     const std::string names = flag.alias.empty() ? flag.name() : formatted("{},{}", flag.name(), flag.alias);

@@ -25,6 +25,9 @@ struct Layout {
 /// "TP 4 x DP 2 + EP"
 std::string describe(const Layout& layout);
 
+/// What a server does of each request: all of it, or its part as a worker of separate pools.
+enum class Role { both, prefill, decode };
+
 /// The flags of `vllm serve` that the planner models. Limits are for one replica.
 struct Settings {
   catalog::Format kv = catalog::Format::bf16;
@@ -49,6 +52,7 @@ struct Deployment {
   catalog::Hardware hardware;
   Layout layout;
   Settings settings;
+  Role role = Role::both;
 };
 
 /// "Qwen2.5 7B in bf16 on 1 x H100 SXM, TP 1"

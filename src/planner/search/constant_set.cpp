@@ -16,9 +16,9 @@ std::set<std::string> traits_of(const Deployment& deployment) {
   std::set<std::string> traits{formatted("{} weights", width(deployment.model.format)),
                                formatted("a KV cache of {} entries", width(deployment.settings.kv))};
   if (layout.tp > 1 && hardware.gpus_per_box > 1) traits.insert(formatted("TP over {}", hardware.link.id));
-  if (layout.tp > hardware.gpus_per_box)
+  if (layout.tp > hardware.linked_gpus())
     traits.insert(hardware.gpus_per_box == 1 ? "TP between one-GPU boxes" : "TP between multi-GPU boxes");
-  if (layout.pp > 1) traits.insert(layout.tp * layout.pp > hardware.gpus_per_box ? "PP between boxes" : "PP");
+  if (layout.pp > 1) traits.insert(layout.tp * layout.pp > hardware.linked_gpus() ? "PP between boxes" : "PP");
   if (layout.ep) traits.insert(layout.dp > 1 ? "EP with DP" : "EP");
   if (deployment.settings.mtp > 0) traits.insert(formatted("MTP on {}", hardware.gpu.id));
   for (const catalog::LayerGroup& group : deployment.model.layers) {

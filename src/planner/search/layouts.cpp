@@ -33,7 +33,7 @@ std::string shortfall(const Deployment& deployment, const MemoryMap& memory) {
 double distance(const Layout& from, const Layout& to, const catalog::Hardware& hardware) {
   const auto doublings = [](double first, double second) { return std::abs(std::log2(first / second)); };
   return 0.9 * doublings(from.tp, to.tp) + doublings(from.pp, to.pp) + 1.1 * doublings(from.dp, to.dp) +
-         (from.ep != to.ep ? 0.5 : 0) + (to.tp > hardware.gpus_per_box ? 1 : 0);
+         (from.ep != to.ep ? 0.5 : 0) + (to.tp > hardware.linked_gpus() ? 1 : 0);
 }
 
 std::optional<Layout> nearest_layout(Deployment deployment, const Layout& asked, const Question& request,
@@ -119,8 +119,9 @@ std::optional<Question> nearest_that_works(const Inputs& inputs, Deployment depl
   }
 
   constexpr int most_gpus = 1024;
+  const int node_gpus = hardware.rack_gpus > 0 ? usual_gpus_per_box(inputs.catalog, hardware.gpu.id) : usual_box;
   while (hardware.gpus() < most_gpus) {
-    const bool room_in_box = !hardware.gpu.unified_memory && hardware.gpus_per_box < usual_box;
+    const bool room_in_box = !hardware.gpu.unified_memory && hardware.gpus_per_box < node_gpus;
     if (room_in_box) {
       hardware.gpus_per_box = 1 << static_cast<int>(std::log2(2 * hardware.gpus_per_box));
     } else {

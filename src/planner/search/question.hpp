@@ -75,9 +75,12 @@ struct Question {
   std::optional<int> api_server_count;
   std::optional<int> stream_interval;
   std::optional<double> top_p;
+
+  std::optional<std::string> prefill;  ///< a pool, as "workers=2,tp=4"
+  std::optional<std::string> decode;
 };
 
-enum class Topic { model, hardware, layout, server, workload, prices, constants };
+enum class Topic { model, hardware, layout, server, workload, prices, constants, pools };
 
 struct Flag {
   Topic topic;
@@ -103,19 +106,22 @@ void for_each_flag(AnyQuestion& request, Visit&& visit) {
   visit(Flag{Topic::model, "mtp", "", "Tokens that the model's MTP layer drafts each step", 0, 16}, request.mtp);
 
   visit(Flag{Topic::hardware, "preset", "", "Hardware by its id in the catalog"}, request.preset);
-  visit(Flag{Topic::hardware, "box", "", "A box from the catalog"}, request.box);
+  visit(Flag{Topic::hardware, "box", "--node", "A node from the catalog"}, request.box);
   visit(Flag{Topic::hardware, "gpu", "", "A GPU's id; several, with commas, for mixed GPUs"}, request.gpu);
-  visit(Flag{Topic::hardware, "gpus", "", "GPUs in each box (default: as many as the layout takes)", 1, most_gpus}, request.gpus);
-  visit(Flag{Topic::hardware, "boxes", "--nnodes", "How many boxes (default: 1)", 1, most_gpus}, request.boxes);
-  visit(Flag{Topic::hardware, "link", "", "The link between the GPUs of a box (default: the GPU's usual one)"}, request.link);
-  visit(Flag{Topic::hardware, "nic", "", "The NIC of each box"}, request.nic);
-  visit(Flag{Topic::hardware, "nics", "", "NICs in each box", 1, most_gpus}, request.nics);
-  visit(Flag{Topic::hardware, "fabric", "", "The fabric between boxes"}, request.fabric);
+  visit(Flag{Topic::hardware, "gpus", "--gpus-per-node", "GPUs in each node (default: as many as the layout takes)", 1, most_gpus}, request.gpus);
+  visit(Flag{Topic::hardware, "boxes", "--nodes,--nnodes", "How many nodes (default: 1)", 1, most_gpus}, request.boxes);
+  visit(Flag{Topic::hardware, "link", "", "The link between the GPUs of a node (default: the GPU's usual one)"}, request.link);
+  visit(Flag{Topic::hardware, "nic", "", "The NIC of each node"}, request.nic);
+  visit(Flag{Topic::hardware, "nics", "", "NICs in each node", 1, most_gpus}, request.nics);
+  visit(Flag{Topic::hardware, "fabric", "", "The fabric between nodes"}, request.fabric);
 
-  visit(Flag{Topic::layout, "tp", "--tensor-parallel-size", "Tensor-parallel ranks (default: the GPUs of a box)", 1, most_gpus}, request.tp);
-  visit(Flag{Topic::layout, "pp", "--pipeline-parallel-size", "Pipeline stages (default: the boxes, or 1 if --tp is given)", 1, most_gpus}, request.pp);
+  visit(Flag{Topic::layout, "tp", "--tensor-parallel-size", "Tensor-parallel ranks (default: the GPUs of a node)", 1, most_gpus}, request.tp);
+  visit(Flag{Topic::layout, "pp", "--pipeline-parallel-size", "Pipeline stages (default: the nodes, or 1 if --tp is given)", 1, most_gpus}, request.pp);
   visit(Flag{Topic::layout, "dp", "--data-parallel-size", "Replicas (default: as many as the GPUs hold)", 1, most_gpus}, request.dp);
   visit(Flag{Topic::layout, "ep", "--enable-expert-parallel", "Deal the experts out over the TP x DP ranks"}, request.ep);
+
+  visit(Flag{Topic::pools, "prefill", "", "Workers that only read prompts, such as workers=2,tp=4. Each takes tp, pp, dp, ep and its own server flags"}, request.prefill);
+  visit(Flag{Topic::pools, "decode", "", "Workers that only write answers, such as workers=1,dp=16,ep,max_num_seqs=256"}, request.decode);
 
   visit(Flag{Topic::server, "max_model_len", "", "The longest request (default: the model's, or the longest that fits)", 2, most_tokens}, request.max_model_len);
   visit(Flag{Topic::server, "gpu_memory_utilization", "", "The share of memory that vLLM takes (default: 0.9)", 0.01, 1}, request.gpu_memory_utilization);

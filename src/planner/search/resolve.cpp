@@ -56,7 +56,9 @@ std::optional<catalog::Format> weights_of(const Question& request) {
 }
 
 int usual_gpus_per_box(const catalog::Catalog& catalog, const std::string& gpu) {
-  return static_cast<int>(catalog.entry(catalog::Kind::gpu, gpu).number_or("max_per_box", usual_box));
+  const catalog::Entry& entry = catalog.entry(catalog::Kind::gpu, gpu);
+  const catalog::Entry* box = catalog.find(catalog::Kind::box, entry.text("box"));
+  return static_cast<int>(entry.number_or("max_per_box", box != nullptr ? box->number_or("gpus", 1) : usual_box));
 }
 
 catalog::Hardware hardware_of(const Question& request, const catalog::Catalog& catalog) {
@@ -110,6 +112,9 @@ Layout layout_of(const Question& request, const catalog::Hardware& hardware) {
 
 Settings settings_of(const Question& request, const catalog::Model& model, const catalog::Gpu& gpu,
                      const catalog::Catalog& catalog) {
+  if (request.prefill || request.decode)
+    throw InputError(
+        "only `tokwatt plan` takes --prefill and --decode. `tokwatt recommend --serving any` tries pools.");
   const StepLimits usual = vllm_step_limits(gpu);
   Settings settings{
       .kv = request.kv && *request.kv != "auto" ? catalog::format_named(*request.kv) : vllm_kv_format(model),

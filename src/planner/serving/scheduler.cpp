@@ -20,7 +20,8 @@ Replica::Replica(const Deployment& deployment, const Constants& constants)
       most_running(std::min(deployment.settings.max_num_seqs,
                             std::max(deployment.settings.max_num_batched_tokens / (1 + deployment.settings.mtp), 1))),
       stages(deployment.layout.pp),
-      prefix_caching(caches_prefixes(deployment)) {}
+      prefix_caching(caches_prefixes(deployment)),
+      takes_read_prompts(deployment.role == Role::decode) {}
 
 Scheduler::Scheduler(const Replica& replica, const Script& script, double slowdown, bool prompt_pickup)
     : replica_(&replica),
@@ -80,6 +81,17 @@ bool Scheduler::admit(int conversation) {
   return true;
 }
 
+void Scheduler::take_over(int conversation) {
+  Job& job = jobs_[conversation];
+  job.unread_tokens = 0;
+  job.first_token_s = now_s_;
+  job.generated = 1;
+  start_decoding(conversation);
+  pool_.grow(1 + tokens_per_step_);
+  stride_.work.decodes = decodes_;
+  stride_.work.context = context_tokens_ / decodes_;
+}
+
 void Scheduler::start_decoding(int conversation) {
   Job& job = jobs_[conversation];
   // With drafts a step yields a fraction more than some tokens, so answers take turns at the odd step.
@@ -127,7 +139,7 @@ void Scheduler::read_prompts() {
   const double lane_tokens = std::floor(replica_->engine.prefill_budget(decodes_));
   double budget = lane_tokens * replica_->stages;
   Work& work = stride_.work;
-  for (std::size_t next = 0; next < reading_.size() || !waiting_.empty(); ++next) {
+  for (std::size_t next = 0; next < reading_.size() || !waiting_.empty();) {
     if (next == reading_.size()) {
       const Ticket head = waiting_.front();
       if (head.step > step_ && running_ > 0) break;
@@ -140,9 +152,13 @@ void Scheduler::read_prompts() {
       }
       if (stride_.awaited != Awaited::nothing) break;
       waiting_.pop_front();
+      if (replica_->takes_read_prompts && jobs_[head.conversation].preemptions == 0) {
+        take_over(head.conversation);
+        continue;
+      }
       reading_.push_back(head.conversation);
     }
-    const Job& job = jobs_[reading_[next]];
+    const Job& job = jobs_[reading_[next++]];
     chunk_tokens_ = static_cast<int>(std::min<double>(job.unread_tokens, budget));
     const double read_tokens = job.turn->input_tokens + job.generated - job.unread_tokens;
     work.prefill_tokens += chunk_tokens_;

@@ -18,6 +18,7 @@ struct Replica {
   int most_running;  ///< by max_num_seqs, or by a step's tokens if they are fewer
   int stages;
   bool prefix_caching;
+  bool takes_read_prompts;  ///< as a decode worker does, with their KV cache
 };
 
 /// What the head of the queue waits for.
@@ -95,6 +96,7 @@ class Scheduler {
   void read_prompts();
   [[nodiscard]] double steps_until_change();
   [[nodiscard]] double steps_until_pickup(double arrival_s, double step_s) const;
+  void take_over(int conversation);
   void start_decoding(int conversation);
   void stop_decoding(Job& job);
   void leave(int conversation);

@@ -16,7 +16,17 @@ int for_turns(int requests, double turns) {
       std::min(requests * std::clamp(turns / 4, 1.0, 4.0), std::max<double>(most_measured, requests)));
 }
 
-/// Makes `means` those of the average replica, where `lighter_share` of the replicas are like `lighter`.
+/// A benchmark's clients all start at once, and its mean TTFT holds that burst.
+void add_opening_burst(Simulation& simulation, double requests_per_client) {
+  Serving& means = simulation.means;
+  const double burst_s = std::max(simulation.opening_ttft_s - means.ttft_s, 0.0) / requests_per_client;
+  means.ttft_s += burst_s;
+  means.e2e_s += burst_s;
+  if (!means.later_ttft_s) means.first_ttft_s = means.ttft_s;
+}
+
+}  // namespace
+
 void blend(Serving& means, const Serving& lighter, double lighter_share) {
   const double requests_per_s = std::lerp(means.requests_per_s, lighter.requests_per_s, lighter_share);
   const double request_share = lighter_share * lighter.requests_per_s / requests_per_s;
@@ -34,17 +44,6 @@ void blend(Serving& means, const Serving& lighter, double lighter_share) {
   }
 }
 
-/// A benchmark's clients all start at once, and its mean TTFT holds that burst.
-void add_opening_burst(Simulation& simulation, double requests_per_client) {
-  Serving& means = simulation.means;
-  const double burst_s = std::max(simulation.opening_ttft_s - means.ttft_s, 0.0) / requests_per_client;
-  means.ttft_s += burst_s;
-  means.e2e_s += burst_s;
-  if (!means.later_ttft_s) means.first_ttft_s = means.ttft_s;
-}
-
-}  // namespace
-
 std::shared_ptr<const Script> Scripts::for_model_len(int max_tokens) {
   if (whole_ && whole_->longest_tokens <= max_tokens) return whole_;
   auto script = std::make_shared<const Script>(workload_, max_tokens, for_turns(requests_, workload_.turns) * 5 / 4);
@@ -56,13 +55,17 @@ ServiceModel::ServiceModel(const Deployment& deployment, const Constants& consta
     : ServiceModel(deployment, constants, *std::make_unique<Scripts>(workload)) {}
 
 ServiceModel::ServiceModel(const Deployment& deployment, const Constants& constants, Scripts& scripts, int requests)
-    : replica_(deployment, constants),
-      script_(scripts.for_model_len(deployment.settings.max_model_len)),
-      replicas_(deployment.layout.dp),
-      replicas_step_together_(deployment.layout.ep),
-      requests_(requests) {
+    : ServiceModel(deployment, constants, scripts.for_model_len(deployment.settings.max_model_len), requests) {
   if (const std::optional<double> cap = scripts.workload().cap) cap_ = std::ceil(*cap / replicas_);
 }
+
+ServiceModel::ServiceModel(const Deployment& deployment, const Constants& constants,
+                           std::shared_ptr<const Script> script, int requests)
+    : replica_(deployment, constants),
+      script_(std::move(script)),
+      replicas_(deployment.layout.dp),
+      replicas_step_together_(deployment.layout.ep),
+      requests_(requests) {}
 
 double ServiceModel::requests_held() const {
   const Footprint& footprint = replica_.footprint;
@@ -89,10 +92,15 @@ std::optional<double> ServiceModel::conversations_cached() const {
   return turns_held * (script.think_s + service_s(1)) / (later_think_s + service_s(1));
 }
 
+double ServiceModel::computed_tokens() const {
+  if (replica_.takes_read_prompts) return 1;
+  return std::max(replica_.prefix_caching ? script_->new_tokens : script_->input_tokens, 1.0);
+}
+
 // The next three are rough means. They only choose where a simulation starts, which it then forgets.
 
 double ServiceModel::most_running() const {
-  const double new_tokens = std::max(replica_.prefix_caching ? script_->new_tokens : script_->input_tokens, 1.0);
+  const double new_tokens = computed_tokens();
   const double admitted_per_step = replica_.stages * engine().prefill_budget(0) / new_tokens;
   const double steps = 1 + (script_->output_tokens - 1) / engine().tokens_per_step();
   return std::min({requests_held(), 1.0 * replica_.most_running, std::ceil(steps * admitted_per_step)});
@@ -101,7 +109,7 @@ double ServiceModel::most_running() const {
 double ServiceModel::service_s(double running) const {
   const Script& script = *script_;
   const double context = script.input_tokens + script.output_tokens / 2;
-  const double new_tokens = std::max(replica_.prefix_caching ? script.new_tokens : script.input_tokens, 1.0);
+  const double new_tokens = computed_tokens();
   const double decode_s = engine().step({running, context}).seconds;
   const double steps = 1 + (script.output_tokens - 1) / engine().tokens_per_step();
   const double together = std::max(running / steps, 1.0);

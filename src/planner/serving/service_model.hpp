@@ -25,6 +25,9 @@ class Scripts {
   std::shared_ptr<const Script> whole_;
 };
 
+/// Makes `means` those of the average replica, where `lighter_share` of the replicas are like `lighter`.
+void blend(Serving& means, const Serving& lighter, double lighter_share);
+
 /// The most that one replica serves.
 struct Capacity {
   double rate = 0;  ///< in conversations a second, with the best number of them open
@@ -40,6 +43,9 @@ class ServiceModel {
   ServiceModel(const Deployment& deployment, const Constants& constants, const MeanLoad& workload);
   ServiceModel(const Deployment& deployment, const Constants& constants, Scripts& scripts,
                int requests = usual_requests);
+  /// With no cap on the conversations that are open.
+  ServiceModel(const Deployment& deployment, const Constants& constants, std::shared_ptr<const Script> script,
+               int requests);
 
   /// The whole deployment under the load's rate or concurrency, were it `slowdown` times slower.
   [[nodiscard]] Serving serve(const MeanLoad& load, double slowdown = 1) const;
@@ -61,6 +67,7 @@ class ServiceModel {
   [[nodiscard]] const Script& script() const { return *script_; }
 
  private:
+  [[nodiscard]] double computed_tokens() const;
   [[nodiscard]] double most_running() const;
   [[nodiscard]] double service_s(double running) const;
   [[nodiscard]] double running_at(double requests_per_s, double slowdown) const;

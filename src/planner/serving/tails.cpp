@@ -50,24 +50,34 @@ LatencyLimits LatencyLimits::scaled(double factor) const {
 }
 
 struct Tails::Simulations {
-  ServiceModel model;
+  std::function<Simulation(std::optional<double> rate)> simulate;
+  std::function<double()> capacity;
   std::map<double, Simulation> by_rate;
   std::optional<Simulation> lone;
 
   const Simulation& at(double rate) {
     const auto known = by_rate.find(rate);
-    return known != by_rate.end() ? known->second : by_rate[rate] = model.open_loop({.rate = rate});
+    return known != by_rate.end() ? known->second : by_rate[rate] = simulate(rate);
   }
 
-  const Simulation& alone() { return lone ? *lone : *(lone = model.closed_loop({.clients = 1})); }
+  const Simulation& alone() { return lone ? *lone : *(lone = simulate({})); }
 };
 
 Tails::Tails(const Deployment& deployment, const Constants& constants, const MeanLoad& workload)
     : Tails(ServiceModel(deployment, constants, workload)) {}
 
-Tails::Tails(const ServiceModel& model) : simulations_(std::make_shared<Simulations>(Simulations{model})) {}
+Tails::Tails(const ServiceModel& model) : simulations_(std::make_shared<Simulations>()) {
+  const auto kept = std::make_shared<const ServiceModel>(model);
+  simulations_->simulate = [kept](std::optional<double> rate) {
+    return rate ? kept->open_loop({.rate = rate}) : kept->closed_loop({.clients = 1});
+  };
+  simulations_->capacity = [kept] { return kept->capacity().rate; };
+}
 
-double Tails::capacity() const { return simulations_->model.capacity().rate; }
+Tails::Tails(std::function<Simulation(std::optional<double> rate)> simulate, std::function<double()> capacity)
+    : simulations_(std::make_shared<Simulations>(Simulations{std::move(simulate), std::move(capacity)})) {}
+
+double Tails::capacity() const { return simulations_->capacity(); }
 
 const Serving& Tails::serving(double rate) const { return simulations_->at(rate).means; }
 

@@ -11,6 +11,7 @@
 namespace tokwatt::planner {
 
 class ServiceModel;
+struct Simulation;
 
 /// What each single request must stay within. TPOT is its mean over its own answer.
 struct LatencyLimits {
@@ -34,6 +35,8 @@ class Tails {
   /// The deployment must fit, and so must one request of the workload, whose load is not read.
   Tails(const Deployment& deployment, const Constants& constants, const MeanLoad& workload);
   explicit Tails(const ServiceModel& model);
+  /// Of any server, given its simulation at a rate, or with one client for no rate.
+  Tails(std::function<Simulation(std::optional<double> rate)> simulate, std::function<double()> capacity);
 
   /// The rate past which the queue grows without bound.
   [[nodiscard]] double capacity() const;
