@@ -37,7 +37,7 @@ install_headers(base clock error files format json json_fwd json_node shell text
 install_headers(catalog build_model catalog catalog_json catalog_text entry entry_reader fields figure format hardware
                 hf_config hf_families hf_quantisation hf_shape json_document mixers model module_patterns storage words)
 install_headers(planner/api documents json_api recommend_json)
-install_headers(planner/cost constants deployment memory network stack step)
+install_headers(planner/cost constants deployment memory network power_limit stack step)
 install_headers(planner/engines vllm)
 install_headers(planner/fit calibration fit observation own_observation)
 install_headers(planner/search candidates commands compare constant_set curves embedded layouts plan question recommend

@@ -153,13 +153,17 @@ std::string blocked_text(const Comparison& comparison, bool every_reason) {
 std::string plan_text(const Plan& plan, const ConstantSet& constants) {
   const Deployment& deployment = plan.deployment;
   const int servers = server_count(deployment);
+  const std::optional<std::string> limiting = power_limit_command(deployment);
+  const std::string limit = limiting ? formatted(" at {:g} W", *deployment.settings.power_limit_w) : "";
   return formatted("{} on {}, {}\n{}\nBy the {} constants{}, for {}\n\n{}\n{}\n{}\nServe it{}:\n{}Check it:\n  {}\n",
-                   model_heading(deployment.model), printable(deployment.hardware.name), describe(deployment.layout),
-                   load_name(plan.workload), printable(constants.name), constants.simulated ? " (SIMULATED)" : "",
+                   model_heading(deployment.model), printable(deployment.hardware.name) + limit,
+                   describe(deployment.layout), load_name(plan.workload), printable(constants.name),
+                   constants.simulated ? " (SIMULATED)" : "",
                    constants.name == "default" ? formatted("vLLM 0.{}", plan.vllm_minor) : printable(constants.engine),
                    serving_text(plan), memory_text(plan), steps_text(plan),
                    servers > 1 ? formatted(", as {} servers on separate GPUs", servers) : "",
-                   launch_text(vllm_launch_steps(deployment), "  "), plan.measure);
+                   (limiting ? formatted("  {}\n", *limiting) : "") + launch_text(vllm_launch_steps(deployment), "  "),
+                   plan.measure);
 }
 
 std::string curves_text(const Curves& curves) {
@@ -192,7 +196,8 @@ std::string compare_text(const Comparison& comparison, const Inputs& inputs, boo
   for (const Candidate& row : comparison.rows) {
     if (row.serving && (row.best || every_layout || one_preset)) {
       const ByQuantity<double> values = quantities_of(*row.serving);
-      ranked.push_back({preset_name(row) + (row.departures.empty() ? "" : " *"), formatted("{}", *row.gpus),
+      const std::string limit = row.power_limit_w ? formatted(" at {:g} W", *row.power_limit_w) : "";
+      ranked.push_back({preset_name(row) + limit + (row.departures.empty() ? "" : " *"), formatted("{}", *row.gpus),
                         describe(*row.layout), figure_text(values[Quantity::output_rate]),
                         figure_text(values[Quantity::tpot]), figure_text(values[Quantity::ttft]),
                         figure_text(values[Quantity::j_per_token]), row.cost ? figure_text(row.cost->total) : "",

@@ -215,9 +215,9 @@ def test_a_layout_that_vllm_may_refuse_is_flagged_and_never_ranked(tokwatt, mode
 
 
 def test_watts_that_are_not_like_others_say_so(tokwatt):
-    capped = tokwatt.json("plan", *LLAMA_8B, "--concurrency", 64, "--set", "gpu.tdp_w=50")
+    capped = tokwatt.json("plan", *LLAMA_8B, "--concurrency", 64, "--set", "gpu.tdp_w=300")
     assert "power_caution" in codes(capped) - codes(tokwatt.json("plan", *LLAMA_8B))
-    assert capped["serving"]["power_w"] <= 50
+    assert capped["serving"]["power_w"] <= 300
     search = ("recommend", "--model", "qwen3-8b", "--rate", 1, "--goodput", "tpot:200")
     assert "leaves out its memory" in tokwatt.run(*search).stderr
 

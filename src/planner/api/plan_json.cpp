@@ -30,6 +30,7 @@ Json deployment_json(const Deployment& deployment) {
                {"prefix_caching", caches_prefixes(deployment)},
                {"api_server_count", settings.api_server_count},
                {"stream_interval", settings.stream_interval},
+               {"power_limit_w", settings.power_limit_w},
                {"servers", server_count(deployment)}});
   return json;
 }
@@ -193,6 +194,7 @@ Json plan_json(const Inputs& inputs, const Plan& plan) {
           {"launch", launch_json(vllm_launch_steps(plan.deployment))},
           {"commands",
            {{"vllm_serve", vllm_serve_command(plan.deployment)},
+            {"power_limit", power_limit_command(plan.deployment)},
             {"plan", plan_command(inputs.request)},
             {"measure", plan.measure}}}};
 }
@@ -233,6 +235,7 @@ Json compare_json(const Inputs& inputs, const Comparison& comparison) {
                  {"max_model_len", if_ok(row.max_model_len)},
                  {"context_lowered", if_ok(row.context_lowered)},
                  {"overloaded", if_ok(row.serving && row.serving->overloaded)},
+                 {"power_limit_w", row.power_limit_w},
                  {"kv_tokens", if_ok(row.kv_tokens)},
                  {"running", if_ok(row.serving ? row.serving->running : 0)},
                  {"cached_share", if_ok(row.serving ? row.serving->cached_share : 0)},

@@ -72,6 +72,8 @@ struct Constants {
   double vllm_minor = 26;
   double flashinfer_host = 1;
   double dense_gpu_throttle = 0;
+  double limit_gain = 1.5;
+  double limit_sharpness = 2.5;
 };
 
 /// What a constant means, and what is believed of it before any measurement.

@@ -14,8 +14,10 @@ std::string describe(const Layout& layout) {
 }
 
 std::string describe(const Deployment& deployment) {
-  return formatted("{} in {} on {}, {}", printable(deployment.model.name), catalog::name_of(deployment.model.format),
-                   printable(deployment.hardware.name), describe(deployment.layout));
+  const std::optional<double> limit_w = deployment.settings.power_limit_w;
+  return formatted("{} in {} on {}{}, {}", printable(deployment.model.name), catalog::name_of(deployment.model.format),
+                   printable(deployment.hardware.name), limit_w ? formatted(" at {:g} W", *limit_w) : "",
+                   describe(deployment.layout));
 }
 
 double memory_gib(const catalog::Gpu& gpu) {

@@ -44,7 +44,8 @@ struct Settings {
   std::optional<bool> prefix_caching;  ///< absent for the engine's default
   bool top_p = false;                  ///< whether requests sample from only the likeliest tokens
   int api_server_count = 1;
-  int stream_interval = 1;  ///< tokens in each streamed chunk
+  int stream_interval = 1;              ///< tokens in each streamed chunk
+  std::optional<double> power_limit_w;  ///< of each GPU, where it is below the rating
 };
 
 struct Deployment {

@@ -89,6 +89,7 @@ StepModel::StepModel(const Deployment& deployment, const Constants& constants)
   flops_per_s_ = gpu.bf16_tflops.required() * 1e12 * constants_.mfu;
   idle_w_ = constants.idle_factor * gpu.idle_w.value.value_or(constants.idle_share * tdp_w_.value_or(0));
   idle_w_ = std::min(idle_w_, tdp_w_.value_or(idle_w_) * constants.power_cap_share);
+  if (settings_.power_limit_w) power_limit_.emplace(*settings_.power_limit_w, gpu, idle_w_, constants);
   power_factor_ = gpu.unified_memory ? constants.unified_power_share : 1;
   if (layout_.ep) busiest_rank_lead_ = constants.expert_imbalance * std::sqrt(2 * std::log(layout_.expert_ranks()));
   if (settings_.mtp > 0) draft_ = stack_of(deployment.model.mtp, deployment, constants_);
@@ -164,7 +165,7 @@ StepCost StepModel::shared_step(const Work& work) const {
   const double host_s = (work.decodes * constants_.request_us + launching_us) * 1e-6;
   pass.wait(Part::host, overlapped(pass.cost.seconds, host_s, constants_.host_penalty) - pass.cost.seconds);
   const bool some_lanes = work.prefill_tokens > 0 && work.prompt_lanes > 0;
-  pass.cost.joules = joules(pass, some_lanes ? work.prompt_lanes : micro_batches(work.decodes));
+  draw_power(pass, some_lanes ? work.prompt_lanes : micro_batches(work.decodes));
   // Behind an API server that lags the GPU does not rest: it runs smaller batches, at about the same power.
   const double lag_s = std::max(work.least_s - pass.cost.seconds, 0.0);
   if (lag_s > 0) pass.cost.joules *= 1 + lag_s / pass.cost.seconds;
@@ -243,16 +244,21 @@ void StepModel::attention(Pass& pass, const Stack& stack, const Work& work, doub
     attend(work.prompts, work.prefill_tokens, work.prefill_context, &catalog::Attention::prefill_flops_per_entry);
 }
 
-double StepModel::joules(const Pass& pass, double busy_stages) const {
-  if (!tdp_w_) return 0;
+void StepModel::draw_power(Pass& pass, double busy_stages) const {
+  if (!tdp_w_) return;
   const double seconds = pass.cost.seconds;
   const double working_s = pass.spent(Limit::memory) + pass.spent(Limit::compute);
   const double work_j = *tdp_w_ * (constants_.busy_share * seconds + constants_.working_share * working_s +
                                    constants_.compute_share * pass.multiplying_s) +
                         constants_.memory_pj_per_byte * 1e-12 * pass.bytes;
   const double headroom_j = std::max(*tdp_w_ * constants_.power_cap_share - idle_w_, 1e-9) * seconds;
-  const double above_idle_j = headroom_j * governed(power_factor_ * work_j / headroom_j);
-  return layout_.tp * (layout_.pp * idle_w_ * seconds + busy_stages * above_idle_j);
+  double above_idle_j = headroom_j * governed(power_factor_ * work_j / headroom_j);
+  if (power_limit_) {
+    const PowerLimit::Effect effect = power_limit_->on(above_idle_j / seconds);
+    pass.cost.add(StepCost(pass.cost), effect.slowdown - 1);
+    above_idle_j = effect.above_idle_w * pass.cost.seconds;
+  }
+  pass.cost.joules = layout_.tp * (layout_.pp * idle_w_ * pass.cost.seconds + busy_stages * above_idle_j);
 }
 
 }  // namespace tokwatt::planner

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "planner/cost/network.hpp"
+#include "planner/cost/power_limit.hpp"
 #include "planner/cost/stack.hpp"
 
 namespace tokwatt::planner {
@@ -77,7 +78,8 @@ class StepModel {
   void dense(Pass& pass, const Stack& stack, double tokens, double logit_rows) const;
   void experts(Pass& pass, const ExpertLayers& layers, double tokens) const;
   void attention(Pass& pass, const Stack& stack, const Work& work, double positions) const;
-  [[nodiscard]] double joules(const Pass& pass, double busy_stages) const;
+  /// Sets its joules, and slows it to keep the power limit.
+  void draw_power(Pass& pass, double busy_stages) const;
 
   Constants constants_;
   Layout layout_;
@@ -95,6 +97,7 @@ class StepModel {
   std::optional<double> tdp_w_;
   double idle_w_;
   double power_factor_;
+  std::optional<PowerLimit> power_limit_;
 };
 
 }  // namespace tokwatt::planner

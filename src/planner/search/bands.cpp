@@ -58,7 +58,8 @@ ByQuantity<Band> bands_of(const Plan& plan, const ServiceModel& model, const Con
   if (plan.workload.rate || model.script().think_s > 0) pass_through_queue(bands, plan, model, accuracy);
   if (auto& power = bands[Quantity::power]) {
     const catalog::Hardware& hardware = plan.deployment.hardware;
-    const double most_w = std::max(*plan.serving.power_w, hardware.gpus() * *hardware.gpu.tdp_w.value);
+    const double limit_w = plan.deployment.settings.power_limit_w.value_or(*hardware.gpu.tdp_w.value);
+    const double most_w = std::max(*plan.serving.power_w, hardware.gpus() * limit_w);
     power->high = std::min(power->high, most_w);
     if (auto& energy = bands[Quantity::j_per_token]; energy && plan.workload.rate && !bands[Quantity::output_rate])
       energy->high = std::min(energy->high, most_w / plan.serving.output_tokens_per_s);

@@ -30,6 +30,7 @@ void predict(Candidate& row, const Deployment& deployment, const Inputs& inputs,
     return;
   }
   row.cost = cost_per_million_tokens(inputs.request, *row.serving, deployment.hardware.gpus());
+  row.power_limit_w = deployment.settings.power_limit_w;
   row.max_model_len = deployment.settings.max_model_len;
   row.context_lowered = context_lowered(deployment, inputs.request);
   row.kv_tokens = memory_map(deployment, inputs.constants.values).kv_tokens;

@@ -28,6 +28,7 @@ struct Candidate {
   double kv_tokens = 0;
   bool best = false;                    ///< of its preset
   std::vector<std::string> departures;  ///< from what the constants were fitted on
+  std::optional<double> power_limit_w;  ///< where it is below this GPU's rating
 };
 
 struct Comparison {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/format.hpp"
+#include "planner/cost/power_limit.hpp"
 #include "planner/engines/vllm_memory.hpp"
 #include "planner/search/workload_flags.hpp"
 
@@ -83,6 +84,7 @@ std::vector<Layout> all_layouts(int gpus, bool has_experts) {
 
 std::optional<Obstacle> settle(Deployment& deployment, const Question& request, const Constants& constants) {
   if (auto reason = model_refusal(deployment)) return Obstacle{.reason = *reason, .in_any_layout = true};
+  if (auto reason = power_limit_refusal(deployment)) return Obstacle{.reason = *reason, .in_any_layout = true};
   if (auto reason = layout_refusal(deployment)) return Obstacle{*reason};
   settle_num_seqs(deployment, request, constants);
   int& model_len = deployment.settings.max_model_len;
@@ -99,7 +101,7 @@ std::optional<Question> nearest_that_works(const Inputs& inputs, Deployment depl
   const Constants& constants = inputs.constants.values;
   const Layout asked = deployment.layout;
   catalog::Hardware& hardware = deployment.hardware;
-  if (model_refusal(deployment)) return std::nullopt;
+  if (model_refusal(deployment) || power_limit_refusal(deployment)) return std::nullopt;
 
   Question fewer = inputs.request;
   fewer.max_num_seqs.reset();

@@ -9,6 +9,7 @@
 #include "planner/search/bands.hpp"
 #include "planner/search/commands.hpp"
 #include "planner/search/limits.hpp"
+#include "planner/search/power_flags.hpp"
 #include "planner/serving/step_mix.hpp"
 
 namespace tokwatt::planner {
@@ -45,6 +46,7 @@ void warn_of_deployment(Plan& plan, const Question& request, const Constants& co
                                     deployment.hardware.gpus_per_box, usual_box, usual_box));
   }
   add_power_cautions(plan.warnings, gpu, request);
+  for (Warning& warning : power_limit_warnings(deployment, request)) plan.warnings.push_back(std::move(warning));
   if (!gpu.usable_gib.value) {
     warn("nameplate_memory",
          formatted("The memory that software sees on the {} is not known, so its nameplate {:g} GB stands, as GiB. "
@@ -241,8 +243,7 @@ void add_power_cautions(std::vector<Warning>& warnings, const catalog::Gpu& gpu,
   if (!gpu.power_caution.empty()) add(printable(gpu.power_caution, 1000));
   for (const std::string& setting : request.set) {
     if (setting.find(".tdp_w=") == std::string::npos) continue;
-    add("tdp_w is taken as the GPU's rated power. A lowered limit also slows it, which is not modelled: speed and "
-        "J/token would then be too good. Calibrate on a run at that limit.");
+    add("tdp_w is a GPU's rated power. To lower the limit of one, which also slows it, give --power-limit.");
   }
 }
 

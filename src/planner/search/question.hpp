@@ -78,6 +78,7 @@ struct Question {
 
   std::optional<std::string> prefill;  ///< a pool, as "workers=2,tp=4"
   std::optional<std::string> decode;
+  std::optional<double> power_limit;
 };
 
 enum class Topic { model, hardware, layout, server, workload, prices, constants, pools };
@@ -114,6 +115,7 @@ void for_each_flag(AnyQuestion& request, Visit&& visit) {
   visit(Flag{Topic::hardware, "nic", "", "The NIC of each node"}, request.nic);
   visit(Flag{Topic::hardware, "nics", "", "NICs in each node", 1, most_gpus}, request.nics);
   visit(Flag{Topic::hardware, "fabric", "", "The fabric between nodes"}, request.fabric);
+  visit(Flag{Topic::hardware, "power_limit", "", "Watts for each GPU, as `nvidia-smi --power-limit` sets them (default: its rating)", 1, 1e5}, request.power_limit);
 
   visit(Flag{Topic::layout, "tp", "--tensor-parallel-size", "Tensor-parallel ranks (default: the GPUs of a node)", 1, most_gpus}, request.tp);
   visit(Flag{Topic::layout, "pp", "--pipeline-parallel-size", "Pipeline stages (default: the nodes, or 1 if --tp is given)", 1, most_gpus}, request.pp);

@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "planner/cost/release.hpp"
+#include "planner/search/power_flags.hpp"
 #include "planner/search/workload_flags.hpp"
 
 namespace tokwatt::planner {
@@ -93,7 +94,7 @@ catalog::Hardware hardware_of(const Question& request, const catalog::Catalog& c
     while (!request.boxes && (count % *choice.boxes != 0 || !cuts_nothing(count / *choice.boxes))) ++*choice.boxes;
     choice.gpus_per_box = (count + *choice.boxes - 1) / *choice.boxes;
   }
-  return catalog.hardware(choice);
+  return at_rated_power(catalog.hardware(choice), request);
 }
 
 Layout layout_of(const Question& request, const catalog::Hardware& hardware) {
@@ -129,6 +130,7 @@ Settings settings_of(const Question& request, const catalog::Model& model, const
   if (request.enable_prefix_caching || request.no_enable_prefix_caching)
     settings.prefix_caching = request.enable_prefix_caching;
   if (request.engine_version) settings.vllm_minor = nearest_vllm_minor(*request.engine_version);
+  settings.power_limit_w = power_limit_of(request, gpu, catalog);
   settings.top_p = request.top_p.value_or(1) < 1;
   settings.api_server_count = request.api_server_count.value_or(1);
   settings.stream_interval = request.stream_interval.value_or(1);
