@@ -6,6 +6,7 @@
 
 #include "base/format.hpp"
 #include "base/text_table.hpp"
+#include "planner/cost/release.hpp"
 #include "planner/search/commands.hpp"
 #include "text/launch_text.hpp"
 #include "text/terminal.hpp"
@@ -155,15 +156,17 @@ std::string plan_text(const Plan& plan, const ConstantSet& constants) {
   const int servers = server_count(deployment);
   const std::optional<std::string> limiting = power_limit_command(deployment);
   const std::string limit = limiting ? formatted(" at {:g} W", *deployment.settings.power_limit_w) : "";
-  return formatted("{} on {}, {}\n{}\nBy the {} constants{}, for {}\n\n{}\n{}\n{}\nServe it{}:\n{}Check it:\n  {}\n",
-                   model_heading(deployment.model), printable(deployment.hardware.name) + limit,
-                   describe(deployment.layout), load_name(plan.workload), printable(constants.name),
-                   constants.simulated ? " (SIMULATED)" : "",
-                   constants.name == "default" ? formatted("vLLM 0.{}", plan.vllm_minor) : printable(constants.engine),
-                   serving_text(plan), memory_text(plan), steps_text(plan),
-                   servers > 1 ? formatted(", as {} servers on separate GPUs", servers) : "",
-                   (limiting ? formatted("  {}\n", *limiting) : "") + launch_text(vllm_launch_steps(deployment), "  "),
-                   plan.measure);
+  return formatted(
+      "{} on {}, {}\n{}\nBy the {} constants{}, for {}\n\n{}\n{}\n{}\nServe it{}:\n{}Check it:\n  {}\n",
+      model_heading(deployment.model), printable(deployment.hardware.name) + limit, describe(deployment.layout),
+      load_name(plan.workload), printable(constants.name), constants.simulated ? " (SIMULATED)" : "",
+      constants.name == "default"
+          ? formatted("{} {}", engine_of(deployment).name, release_name(constants.values, deployment.settings))
+          : printable(constants.engine),
+      serving_text(plan), memory_text(plan), steps_text(plan),
+      servers > 1 ? formatted(", as {} servers on separate GPUs", servers) : "",
+      (limiting ? formatted("  {}\n", *limiting) : "") + launch_text(launch_steps(deployment, constants.values), "  "),
+      plan.measure);
 }
 
 std::string curves_text(const Curves& curves) {

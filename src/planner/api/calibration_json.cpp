@@ -39,8 +39,40 @@ Accuracy accuracy_from(const Json& json) {
 
 Coverage coverage_from(const Json& json) {
   const auto names = [&](const char* key) { return json.at(key).get<std::set<std::string>>(); };
-  return {names("gpus"),        names("models"),        names("traits"),
-          json.at("max_batch"), json.at("max_context"), json.at("min_active_parameters")};
+  Coverage coverage;
+  coverage.gpus = names("gpus");
+  coverage.models = names("models");
+  coverage.traits = names("traits");
+  coverage.max_batch = json.at("max_batch");
+  coverage.max_context = json.at("max_context");
+  coverage.min_active_parameters = json.at("min_active_parameters");
+  for (const Json& each : json.value("cases", Json::array())) {
+    const auto text = [&](const char* key) { return each.at(key).get<std::string>(); };
+    const Case measured{text("engine"), text("gpu"), text("kind"), text("weights"), each.at("mtp")};
+    coverage.cases[measured] = {each.at("rows"), each.at("with_power")};
+  }
+  return coverage;
+}
+
+Json cases_json(const Coverage& coverage) {
+  Json json = Json::array();
+  for (const auto& [measured, runs] : coverage.cases) {
+    json.push_back({{"engine", measured.engine},
+                    {"gpu", measured.gpu},
+                    {"kind", measured.kind},
+                    {"weights", measured.weights},
+                    {"mtp", measured.mtp},
+                    {"rows", runs.rows},
+                    {"with_power", runs.with_power}});
+  }
+  return json;
+}
+
+Json software_json(const ConstantSet& set) {
+  Json json = Json::object();
+  for (const auto& [software, own] : set.by_software)
+    json[software] = {{"accuracy", accuracy_json(own.accuracy)}, {"accuracy_elsewhere", accuracy_json(own.elsewhere)}};
+  return json;
 }
 
 /// Also reads what `calibrate --json` prints, so that it may be saved as it is.
@@ -59,6 +91,11 @@ ConstantSet set_from(const Json& json, std::string_view origin) {
                   .coverage = coverage_from(json.at("coverage")),
                   .accuracy = accuracy_from(json.at("accuracy")),
                   .accuracy_elsewhere = accuracy_from(json.at("accuracy_elsewhere"))};
+  const Json by_software = json.value("by_software", Json::object());
+  for (const auto& own : by_software.items()) {
+    set.by_software[own.key()] = {accuracy_from(own.value().at("accuracy")),
+                                  accuracy_from(own.value().at("accuracy_elsewhere"))};
+  }
   for (const auto& constant : json.at("constants").items()) set_constant(set.values, constant.key(), constant.value());
   if (!json.at("constants").contains("host_penalty"))
     set.values.host_penalty = set.values.ridge_penalty;  // once one constant
@@ -84,9 +121,11 @@ Json set_json(const ConstantSet& set) {
             {"traits", coverage.traits},
             {"max_batch", coverage.max_batch},
             {"max_context", coverage.max_context},
-            {"min_active_parameters", coverage.min_active_parameters}}},
+            {"min_active_parameters", coverage.min_active_parameters},
+            {"cases", cases_json(coverage)}}},
           {"accuracy", accuracy_json(set.accuracy)},
-          {"accuracy_elsewhere", accuracy_json(set.accuracy_elsewhere)}};
+          {"accuracy_elsewhere", accuracy_json(set.accuracy_elsewhere)},
+          {"by_software", software_json(set)}};
 }
 
 Json point_json(const Point& point) {

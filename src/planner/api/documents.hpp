@@ -16,6 +16,7 @@ Json model_json(const catalog::Model& model);
 Json workload_json(const MeanLoad& workload);
 Json layout_json(const Layout& layout);
 Json launch_json(const std::vector<LaunchStep>& steps);
+Json evidence_json(const Evidence& evidence);
 /// The NAME in a missing value's "Set it with --set NAME=VALUE".
 Json set_key_json(std::string_view message);
 

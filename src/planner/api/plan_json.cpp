@@ -4,6 +4,7 @@
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "planner/api/documents.hpp"
+#include "planner/cost/release.hpp"
 #include "planner/engines/prefix_cache.hpp"
 #include "planner/search/commands.hpp"
 #include "workload/spec.hpp"
@@ -153,6 +154,13 @@ Json launch_json(const std::vector<LaunchStep>& steps) {
   return json;
 }
 
+Json evidence_json(const Evidence& evidence) {
+  return {{"support", name_of(evidence.support)},
+          {"rows", evidence.rows},
+          {"energy_measured", evidence.energy_measured},
+          {"summary", evidence.summary}};
+}
+
 Json set_key_json(std::string_view message) {
   constexpr std::string_view flag = "--set ";
   const std::size_t start = message.rfind(flag);
@@ -176,7 +184,11 @@ Json workload_json(const MeanLoad& workload) {
 
 Json plan_json(const Inputs& inputs, const Plan& plan) {
   Json deployment = deployment_json(plan.deployment);
-  deployment["engine_version"] = formatted("0.{}", plan.vllm_minor);
+  const Constants& constants = inputs.constants.values;
+  const Engine& engine = engine_of(plan.deployment);
+  deployment["engine"] = engine.key;
+  deployment["engine_version"] = release_name(constants, plan.deployment.settings);
+  const std::string serve = serve_command(plan.deployment, constants);
   Json limits = Json::array();
   for (const Constraint& limit : plan.limits) limits.push_back({{"code", limit.code}, {"message", limit.message}});
   return {{"model", model_json(plan.deployment.model)},
@@ -186,14 +198,16 @@ Json plan_json(const Inputs& inputs, const Plan& plan) {
           {"serving", serving_json(plan)},
           {"limits", limits},
           {"error_bands", bands_json(plan)},
+          {"evidence", evidence_json(evidence_for(inputs.constants, plan.deployment))},
           {"steps", {{"decode", step_json(plan.decode)}, {"prefill", step_json(plan.prefill)}}},
           {"constants",
            {{"name", inputs.constants.name},
             {"engine", inputs.constants.engine},
             {"simulated", inputs.constants.simulated}}},
-          {"launch", launch_json(vllm_launch_steps(plan.deployment))},
+          {"launch", launch_json(launch_steps(plan.deployment, constants))},
           {"commands",
-           {{"vllm_serve", vllm_serve_command(plan.deployment)},
+           {{"serve", serve},
+            {"vllm_serve", engine.id == EngineId::vllm ? Json(serve) : Json()},
             {"power_limit", power_limit_command(plan.deployment)},
             {"plan", plan_command(inputs.request)},
             {"measure", plan.measure}}}};
@@ -241,12 +255,15 @@ Json compare_json(const Inputs& inputs, const Comparison& comparison) {
                  {"cached_share", if_ok(row.serving ? row.serving->cached_share : 0)},
                  {"best", row.best},
                  {"outside_calibration", row.departures},
+                 {"evidence", row.evidence ? evidence_json(*row.evidence) : Json()},
                  {"reason", row.serving ? Json() : Json(row.reason)},
                  {"set_key", row.status == Status::missing ? set_key_json(row.reason) : Json()}});
     rows.push_back(std::move(json));
   }
-  return {
-      {"model", model_json(inputs.model)}, {"workload", workload_json(comparison.workload)}, {"rows", std::move(rows)}};
+  return {{"model", model_json(inputs.model)},
+          {"engine", engine_named(inputs.request.engine.value_or("vllm")).key},
+          {"workload", workload_json(comparison.workload)},
+          {"rows", std::move(rows)}};
 }
 
 Json failure_json(const std::exception& failure) {

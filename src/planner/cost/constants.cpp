@@ -120,6 +120,10 @@ std::vector<ConstantInfo> all_constants() {
        &Constants::dense_gpu_throttle, false},
       {"vllm_minor", "", "The release that stands where --engine-version names none: 26 is 0.26", 10, 26, 26, 0, 0,
        &Constants::vllm_minor, false},
+      {"graph_prompts", "", "1 if a step with prompt tokens may run as a CUDA graph", 0, 1, 1, 0, 0,
+       &Constants::graph_prompts, false},
+      {"mesh_step_us", "us", "A ring step over AMD's Infinity Fabric, where the catalog has none; 0 for unknown", 0,
+       1000, 0, 0, 0, &Constants::mesh_step_us, false},
   };
 }
 

@@ -74,6 +74,8 @@ struct Constants {
   double dense_gpu_throttle = 0;
   double limit_gain = 1.5;
   double limit_sharpness = 2.5;
+  double graph_prompts = 1;
+  double mesh_step_us = 0;
 };
 
 /// What a constant means, and what is believed of it before any measurement.

@@ -28,7 +28,9 @@ std::string describe(const Layout& layout);
 /// What a server does of each request: all of it, or its part as a worker of separate pools.
 enum class Role { both, prefill, decode };
 
-/// The flags of `vllm serve` that the planner models. Limits are for one replica.
+enum class EngineId { vllm, sglang, trtllm };
+
+/// The server's flags that the planner models, by vLLM's names. Limits are for one replica.
 struct Settings {
   catalog::Format kv = catalog::Format::bf16;
   double kv_bytes_per_element = 2;
@@ -46,6 +48,8 @@ struct Settings {
   int api_server_count = 1;
   int stream_interval = 1;              ///< tokens in each streamed chunk
   std::optional<double> power_limit_w;  ///< of each GPU, where it is below the rating
+  EngineId engine = EngineId::vllm;
+  std::optional<int> release = {};  ///< of another engine than vLLM: 512 for 0.5.12, 10300 for 1.3; absent for today's
 };
 
 struct Deployment {

@@ -37,7 +37,8 @@ Transfer ring(const Hardware& hardware, const Constants& constants, int members,
         (hardware.gpus_per_box == 1 ? hardware.network.lone_gpu_latency_us : hardware.network.latency_us).required();
   } else {
     bytes_per_s = link_bytes_per_s(hardware, members);
-    step_us = hardware.link.latency_us.required();
+    const bool fitted = hardware.link.mesh && !hardware.link.latency_us.value && constants.mesh_step_us > 0;
+    step_us = fitted ? constants.mesh_step_us : hardware.link.latency_us.required();
   }
   return {(constants.allreduce_us + steps * step_us) * 1e-6, volume / (bytes_per_s * constants.link_efficiency)};
 }

@@ -4,6 +4,8 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <limits>
+#include <span>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
@@ -14,23 +16,69 @@ namespace {
 constexpr std::array measured_minors{10, 11, 12, 15, 16, 17, 18, 19, 26};
 constexpr int last_sorting_minor = 12;
 
+/// Those that were measured, oldest first, and then any later one whose flags are known. The last is the default.
+std::span<const int> known_releases(EngineId engine) {
+  static constexpr std::array sglang{501, 502, 503, 506, 508, 509, 510, 512, 10000};
+  static constexpr std::array trtllm{10000, 10100, 10200, 10300};
+  return engine == EngineId::sglang ? std::span<const int>(sglang) : trtllm;
+}
+
+/// Major, minor and patch, of "0.10.2", "v0.26.0rc1" or "sglang 0.5.9.post1".
+std::array<int, 3> release_numbers(std::string_view version) {
+  std::string_view number = version;
+  for (const std::string_view lead : {"vllm ", "sglang ", "trtllm ", "v"}) {
+    if (number.starts_with(lead)) number.remove_prefix(lead.size());
+  }
+  std::array numbers{-1, -1, 0};
+  const char* end = number.data() + number.size();
+  const char* at = end - number.size();
+  for (int& part : numbers) {
+    at = std::from_chars(at, end, part).ptr;
+    if (at == end || *at++ != '.') break;
+  }
+  if (std::ranges::min(numbers) < 0)
+    throw InputError(formatted("--engine-version takes a release, such as 0.10.2, not '{}'.", printable(version)));
+  return numbers;
+}
+
+int nearest_of(std::span<const int> known, int wanted) {
+  return *std::ranges::min_element(known, {}, [&](int each) { return std::abs(each - wanted); });
+}
+
+/// From 1 for an engine's oldest measured release to 0 for its newest. Each engine's span about the same year.
+double release_age(const Constants& constants, const Settings& settings) {
+  const auto between = [](int oldest, int newest, int release) {
+    return std::max(1.0 * (newest - release) / (newest - oldest), 0.0);
+  };
+  if (settings.engine == EngineId::sglang) return between(501, 512, release_of(settings));
+  if (settings.engine == EngineId::trtllm) return between(10000, 10300, release_of(settings));
+  return between(measured_minors.front(), measured_minors.back(), vllm_minor(constants, settings));
+}
+
 }  // namespace
 
 int nearest_vllm_minor(std::string_view version) {
-  std::string_view number = version;
-  for (const std::string_view lead : {"vllm ", "v"}) {
-    if (number.starts_with(lead)) number.remove_prefix(lead.size());
+  const auto [major, minor, patch] = release_numbers(version);
+  return major > 0 ? measured_minors.back() : nearest_of(measured_minors, minor);
+}
+
+void set_release(Settings& settings, std::string_view version) {
+  if (settings.engine == EngineId::vllm) {
+    settings.vllm_minor = nearest_vllm_minor(version);
+    return;
   }
-  const char* end = number.data() + number.size();
-  int major = -1;
-  int minor = -1;
-  const char* dot = std::from_chars(end - number.size(), end, major).ptr;
-  if (dot != end && *dot == '.') std::from_chars(dot + 1, end, minor);
-  if (major < 0 || minor < 0)
-    throw InputError(formatted("--engine-version takes a release, such as 0.10.2, not '{}'.", printable(version)));
-  if (major > 0) return measured_minors.back();
-  return *std::min_element(measured_minors.begin(), measured_minors.end(),
-                           [&](int first, int second) { return std::abs(first - minor) < std::abs(second - minor); });
+  int release = 0;
+  for (const int part : release_numbers(version)) release = 100 * release + std::min(part, 99);
+  settings.release = nearest_of(known_releases(settings.engine), release);
+}
+
+int release_of(const Settings& settings) { return settings.release.value_or(known_releases(settings.engine).back()); }
+
+std::string release_name(const Constants& constants, const Settings& settings) {
+  if (settings.engine == EngineId::vllm) return formatted("0.{}", vllm_minor(constants, settings));
+  const int release = release_of(settings);
+  const std::string name = formatted("{}.{}", release / 10000, release / 100 % 100);
+  return release % 100 == 0 ? name : formatted("{}.{}", name, release % 100);
 }
 
 int vllm_minor(const Constants& constants, const Settings& settings) {
@@ -40,17 +88,22 @@ int vllm_minor(const Constants& constants, const Settings& settings) {
 Constants as_deployed(Constants constants, const Deployment& deployment) {
   const Settings& settings = deployment.settings;
   const catalog::Gpu& gpu = deployment.hardware.gpu;
-  const int minor = vllm_minor(constants, settings);
-  const double age = 1.0 * (measured_minors.back() - minor) / (measured_minors.back() - measured_minors.front());
+  const bool vllm = settings.engine == EngineId::vllm;
+  const double age = release_age(constants, settings);
   const double host = std::pow(constants.older_host, age);
   constants.launch_ms *= host;
   constants.request_us *= host;
   constants.kernel_us *= std::pow(constants.older_kernels, age);
-  if (settings.top_p && minor <= last_sorting_minor) {
+  if (vllm && settings.top_p && vllm_minor(constants, settings) <= last_sorting_minor) {
     constants.sampling_passes += constants.sorting_passes;
     constants.launch_ms += constants.sorting_ms;
   }
-  if (gpu.generation == "blackwell") constants.request_us *= constants.flashinfer_host;
+  if (!vllm) {
+    // Their commands capture a graph for every batch of decodes, and none for a step with prompts.
+    constants.graph_tokens = std::numeric_limits<double>::infinity();
+    constants.graph_prompts = 0;
+  }
+  if (vllm && gpu.generation == "blackwell") constants.request_us *= constants.flashinfer_host;
   // An H100 has this many, and long multiplies hold it at its power limit. A GPU with more keeps less of its peak.
   constexpr double usual_tflops_per_w = 1.4;
   if (gpu.tdp_w.value && gpu.bf16_tflops.value) {

@@ -79,19 +79,19 @@ StepModel::StepModel(const Deployment& deployment, const Constants& constants)
       layout_(deployment.layout),
       settings_(deployment.settings),
       model_(stack_of(deployment.model.layers, deployment, constants_)),
-      collectives_(collectives(deployment, constants)),
-      stream_s_(constants.stream_us * 1e-6 / settings_.api_server_count / settings_.stream_interval),
+      collectives_(collectives(deployment, constants_)),
+      stream_s_(constants_.stream_us * 1e-6 / settings_.api_server_count / settings_.stream_interval),
       token_bytes_(2.0 * deployment.model.hidden),
       logit_row_bytes_(4.0 * deployment.model.vocab),
       tdp_w_(deployment.hardware.gpu.tdp_w.value) {
   const catalog::Gpu& gpu = deployment.hardware.gpu;
-  bytes_per_s_ = gpu.bandwidth_gb_per_s.required() * 1e9 * constants.bandwidth_fraction;
+  bytes_per_s_ = gpu.bandwidth_gb_per_s.required() * 1e9 * constants_.bandwidth_fraction;
   flops_per_s_ = gpu.bf16_tflops.required() * 1e12 * constants_.mfu;
   idle_w_ = constants.idle_factor * gpu.idle_w.value.value_or(constants.idle_share * tdp_w_.value_or(0));
   idle_w_ = std::min(idle_w_, tdp_w_.value_or(idle_w_) * constants.power_cap_share);
   if (settings_.power_limit_w) power_limit_.emplace(*settings_.power_limit_w, gpu, idle_w_, constants);
   power_factor_ = gpu.unified_memory ? constants.unified_power_share : 1;
-  if (layout_.ep) busiest_rank_lead_ = constants.expert_imbalance * std::sqrt(2 * std::log(layout_.expert_ranks()));
+  if (layout_.ep) busiest_rank_lead_ = constants_.expert_imbalance * std::sqrt(2 * std::log(layout_.expert_ranks()));
   if (settings_.mtp > 0) draft_ = stack_of(deployment.model.mtp, deployment, constants_);
   for (int depth = 1; depth <= settings_.mtp; ++depth) tokens_per_step_ += std::pow(constants.mtp_acceptance, depth);
 }
@@ -160,8 +160,8 @@ StepCost StepModel::shared_step(const Work& work) const {
   pass.wait(Part::host, batch.decodes * constants_.sampling_us * 1e-6);
 
   constexpr double plain_layer_kernels = 10;
-  const double launching_us =
-      tokens > constants_.graph_tokens ? model_.kernels / plain_layer_kernels * constants_.eager_layer_us : 0;
+  const bool eager = tokens > constants_.graph_tokens || (batch.prefill_tokens > 0 && constants_.graph_prompts == 0);
+  const double launching_us = eager ? model_.kernels / plain_layer_kernels * constants_.eager_layer_us : 0;
   const double host_s = (work.decodes * constants_.request_us + launching_us) * 1e-6;
   pass.wait(Part::host, overlapped(pass.cost.seconds, host_s, constants_.host_penalty) - pass.cost.seconds);
   const bool some_lanes = work.prefill_tokens > 0 && work.prompt_lanes > 0;

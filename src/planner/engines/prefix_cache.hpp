@@ -6,7 +6,7 @@
 
 namespace tokwatt::planner {
 
-/// vLLM caches prefixes unless it is told not to, or the model has recurrent layers.
+/// On unless a flag says otherwise or the model has recurrent layers: vLLM's default, which the others are told.
 inline bool caches_prefixes(const Deployment& deployment) {
   const auto recurrent = [](const catalog::LayerGroup& group) { return group.attention.state_bytes > 0; };
   return deployment.settings.prefix_caching.value_or(

@@ -1,61 +1,13 @@
 #include "planner/engines/vllm.hpp"
 
-#include <algorithm>
-
 #include "base/format.hpp"
-#include "planner/engines/vllm_flags.hpp"
-#include "planner/engines/vllm_memory.hpp"
+#include "planner/engines/profile.hpp"
 
 namespace tokwatt::planner {
 namespace {
 
-std::optional<std::string> layer_refusal(const catalog::LayerGroup& group, const Layout& layout) {
-  const catalog::Attention& attention = group.attention;
-  if (attention.heads % layout.tp != 0) {
-    return formatted("TP {} does not divide the model's {} attention heads", layout.tp, attention.heads);
-  }
-  if (attention.kv_heads > 0 && attention.kv_heads % layout.tp != 0 && layout.tp % attention.kv_heads != 0) {
-    return formatted("TP {} neither divides the model's {} KV heads nor is a multiple of them", layout.tp,
-                     attention.kv_heads);
-  }
-  const catalog::Experts& experts = group.experts;
-  if (experts.count == 0) return std::nullopt;
-  if (layout.ep && experts.count < layout.expert_ranks()) {
-    return formatted("{} experts are too few for {} expert-parallel ranks", experts.count, layout.expert_ranks());
-  }
-  if (!layout.ep && experts.width % layout.tp != 0) {
-    return formatted("TP {} does not divide the experts' width of {}", layout.tp, experts.width);
-  }
-  return std::nullopt;
-}
-
-/// vLLM makes FP8 from 16-bit weights as it loads them; any other change of format takes another checkpoint.
-bool quantized_on_load(const catalog::Model& model) {
-  return model.format == catalog::Format::fp8 && catalog::is_16_bit(model.checkpoint_format);
-}
-
-std::string checkpoint_of(const catalog::Model& model) {
-  if (model.repository.empty()) return "YOUR-CHECKPOINT";
-  const bool same = model.format == model.checkpoint_format ||
-                    (catalog::is_16_bit(model.format) && catalog::is_16_bit(model.checkpoint_format));
-  if (same || quantized_on_load(model)) return model.repository;
-  return formatted("YOUR-{}-CHECKPOINT-OF-{}", catalog::name_of(model.format), model.repository);
-}
-
 /// Of the releases 0.26 and 0.36, whose defaults are known, those from this one on are nearer to the later.
 constexpr int first_like_0_36 = 32;
-
-bool has_mixer(const catalog::Model& model, catalog::Mixer kind) {
-  return std::any_of(model.layers.begin(), model.layers.end(),
-                     [&](const catalog::LayerGroup& group) { return group.attention.kind == kind; });
-}
-
-bool has_sparse_latent_attention(const catalog::Model& model) {
-  const auto sparse = [](const catalog::LayerGroup& group) {
-    return group.attention.kind == catalog::Mixer::latent && group.attention.top_k_entries > 0;
-  };
-  return has_mixer(model, catalog::Mixer::compressed) || std::any_of(model.layers.begin(), model.layers.end(), sparse);
-}
 
 /// Nothing where "auto" gives it. vLLM has no MXFP4 cache; its INT4 one is as large.
 std::optional<std::string_view> kv_cache_dtype(const Deployment& deployment) {
@@ -64,11 +16,11 @@ std::optional<std::string_view> kv_cache_dtype(const Deployment& deployment) {
   if (kv == Format::int8) return "int8_per_token_head";
   if (kv == Format::int4 || kv == Format::mxfp4) return "int4_per_token_head";
   if (!catalog::is_16_bit(kv)) return catalog::name_of(kv);
-  if (catalog::is_16_bit(deployment.model.checkpoint_kv_format.value_or(kv))) return std::nullopt;
+  if (!widens_checkpoints_cache(deployment)) return std::nullopt;
   return deployment.model.format == Format::fp16 ? "float16" : "bfloat16";
 }
 
-std::optional<std::string> kv_doubt(const Deployment& deployment) {
+std::optional<std::string> vllm_format_doubt(const Deployment& deployment) {
   const catalog::Format kv = deployment.settings.kv;
   if (catalog::is_16_bit(kv) || kv == catalog::Format::fp8) return std::nullopt;
   if (has_mixer(deployment.model, catalog::Mixer::latent))
@@ -90,97 +42,27 @@ std::string context_override(const catalog::Model& model) {
   return model.needs.config_section.empty() ? length : formatted(R"({{"{}":{}}})", model.needs.config_section, length);
 }
 
-}  // namespace
-
-StepLimits vllm_step_limits(const catalog::Gpu& gpu, int minor) {
-  const bool recent = minor >= first_like_0_36;
-  if (recent && memory_gib(gpu) >= 160) return {16384, 1024};
-  const bool large = memory_gib(gpu) >= 70 && gpu.generation != "ampere" && !(recent && gpu.generation == "gb10");
-  return large ? StepLimits{8192, 1024} : StepLimits{2048, 256};
-}
-
-StepLimits vllm_step_limits(const catalog::Gpu& gpu) { return vllm_step_limits(gpu, 26); }
-
-double vllm_memory_share(int minor) { return minor >= first_like_0_36 ? 1 : minor >= 20 ? 0.92 : 0.9; }
-
-catalog::Format vllm_kv_format(const catalog::Model& model) {
-  if (has_mixer(model, catalog::Mixer::compressed)) return catalog::Format::fp8;
-  return model.checkpoint_kv_format.value_or(catalog::Format::bf16);
-}
-
-std::optional<std::string> model_refusal(const Deployment& deployment) {
-  const catalog::Model& model = deployment.model;
-  const Settings& settings = deployment.settings;
-  const catalog::Gpu& gpu = deployment.hardware.gpu;
-  if (has_sparse_latent_attention(model) && (gpu.generation == "ampere" || gpu.generation == "ada")) {
-    return formatted("vLLM has no kernels for this model's sparse attention on the {}. It needs Hopper or later",
-                     printable(gpu.name));
-  }
-  if (has_mixer(model, catalog::Mixer::compressed) && settings.kv != catalog::Format::fp8)
-    return "vLLM keeps this model's compressed cache only in fp8. Leave out --kv";
-  if (model.needs.bf16 && model.format == catalog::Format::fp16)
+std::optional<std::string> vllm_model_refusal(const Deployment& deployment) {
+  const int budget = deployment.settings.max_num_batched_tokens;
+  const catalog::Model::Needs& needs = deployment.model.needs;
+  if (needs.bf16 && deployment.model.format == catalog::Format::fp16)
     return "vLLM refuses this model in fp16, in which it overflows. Pass --weights bf16";
-  if (settings.max_num_batched_tokens < model.needs.whole_item_tokens) {
-    return formatted(
-        "--max-num-batched-tokens {} is less than the {} of an image or video, which this model reads in "
-        "one step. Raise it, or for a server that takes only text, pass --set model.whole_item_tokens=0",
-        settings.max_num_batched_tokens, model.needs.whole_item_tokens);
-  }
-  return std::nullopt;
+  if (budget >= needs.whole_item_tokens) return std::nullopt;
+  return formatted(
+      "--max-num-batched-tokens {} is less than the {} of an image or video, which this model reads in "
+      "one step. Raise it, or for a server that takes only text, pass --set model.whole_item_tokens=0",
+      budget, needs.whole_item_tokens);
 }
 
-std::optional<std::string> layout_refusal(const Deployment& deployment) {
-  const Layout& layout = deployment.layout;
-  const catalog::Model& model = deployment.model;
-  if (layout.gpus() != deployment.hardware.gpus()) {
-    return formatted("{} takes {} GPUs, and the hardware has {}", describe(layout), layout.gpus(),
-                     deployment.hardware.gpus());
-  }
-  if (layout.pp > model.layer_count()) {
-    return formatted("PP {} is more than the model's {} layers", layout.pp, model.layer_count());
-  }
-  if (layout.ep && !model.has_experts()) return "expert parallelism needs a model with experts";
-  for (const catalog::LayerGroup& group : model.layers) {
-    if (auto reason = layer_refusal(group, layout)) return reason;
-  }
-  return std::nullopt;
-}
-
-std::optional<std::string> layout_doubt(const Deployment& deployment) {
-  const Layout& layout = deployment.layout;
-  const catalog::Model& model = deployment.model;
-  if (deployment.settings.mtp > 0 && layout.pp > 1) return "vLLM up to 0.26 does not start with both MTP and PP";
-  if (auto doubt = placement_doubt(deployment)) return doubt;
-  if (!model.weight_block || layout.tp == 1) return std::nullopt;
-  for (const catalog::LayerGroup& group : model.layers) {
-    const bool whole_experts = layout.ep && group.experts.count > 0;
-    const int width = group.experts.count > 0 ? group.experts.width : group.mlp_width;
-    if (whole_experts || width % (layout.tp * *model.weight_block) == 0) continue;
-    return formatted("TP {} cuts an MLP of width {} inside the checkpoint's blocks of {}, which vLLM as a rule refuses",
-                     layout.tp, width, *model.weight_block);
-  }
-  return std::nullopt;
-}
-
-std::optional<std::string> start_doubt(const Deployment& deployment, const Constants& constants) {
-  if (auto doubt = layout_doubt(deployment)) return doubt;
-  if (auto doubt = kv_doubt(deployment)) return doubt;
-  return memory_doubt(deployment, constants);
-}
-
-int server_count(const Deployment& deployment) {
-  return deployment.model.has_experts() && !deployment.layout.ep ? deployment.layout.dp : 1;
-}
-
+/// The flags that all boxes of a server have in common. A `headless` box takes no requests itself.
 CommandWords vllm_flags(const Deployment& deployment, bool headless) {
   const Layout& layout = deployment.layout;
   const Settings& settings = deployment.settings;
   const int dp = layout.dp / server_count(deployment);
-  CommandWords line{{"vllm", "serve", checkpoint_of(deployment.model)}};
+  CommandWords line{{"vllm", "serve", checkpoint_of(deployment.model, true)}};
   if (headless) line.words.emplace_back("--headless");
   if (deployment.model.needs.remote_code) line.words.emplace_back("--trust-remote-code");
-  if (settings.max_model_len > deployment.model.needs.stated_context.value_or(settings.max_model_len))
-    line.add("--hf-overrides", context_override(deployment.model));
+  if (stretches_context(deployment)) line.add("--hf-overrides", context_override(deployment.model));
   if (quantized_on_load(deployment.model)) line.add("--quantization", "fp8");
   if (deployment.model.format == catalog::Format::fp16) line.add("--dtype", "float16");
   if (layout.tp > 1) line.add("--tensor-parallel-size", layout.tp);
@@ -199,5 +81,80 @@ CommandWords vllm_flags(const Deployment& deployment, bool headless) {
   if (settings.mtp > 0) line.add("--speculative-config", speculative_config(settings));
   return line;
 }
+
+/// The command for the box of rank `node` among those of a server.
+std::string vllm_node_command(const Deployment& deployment, const Site& site, int node) {
+  const Placement placement(deployment);
+  CommandWords line = vllm_flags(deployment, node > 0);
+  if (site.port) line.add("--port", *site.port);
+  if (placement.boxes() == 1) return site.command(line);
+  if (vllm_needs_ray(deployment)) {
+    line.add("--distributed-executor-backend", "ray");
+    return site.command(line);
+  }
+  if (placement.replicas > 1) line.add("--data-parallel-size-local", placement.replicas_per_box());
+  if (placement.replica_spans_boxes()) {
+    line.add("--distributed-executor-backend", "mp");
+    line.add("--nnodes", placement.boxes());
+    line.add("--node-rank", node);
+    line.add("--master-addr", address_of(site.first_box));
+  } else {
+    line.add("--data-parallel-address", address_of(site.first_box));
+    if (node > 0) line.add("--data-parallel-start-rank", node * placement.replicas_per_box());
+  }
+  return site.command(line);
+}
+
+std::vector<LaunchStep> vllm_server_steps(const Deployment& deployment, const Constants&, const Site& site) {
+  const int boxes = Placement(deployment).boxes();
+  const int head = site.first_box;
+  std::vector<LaunchStep> steps;
+  if (vllm_needs_ray(deployment)) {
+    steps.push_back({head, "ray start --head --port 6379"});
+    for (int node = 1; node < boxes; ++node)
+      steps.push_back({head + node, formatted("ray start --address {}:6379", address_of(head))});
+  }
+  for (int node = 0; node < (vllm_needs_ray(deployment) ? 1 : boxes); ++node)
+    steps.push_back({head + node, vllm_node_command(deployment, site, node)});
+  return steps;
+}
+
+}  // namespace
+
+const Engine vllm_engine{.id = EngineId::vllm,
+                         .key = "vllm",
+                         .name = "vLLM",
+                         .rules = {},
+                         .preallocates_state = false,
+                         .step_limits = [](const catalog::Gpu& gpu, int) { return vllm_step_limits(gpu); },
+                         .memory_share = [](const catalog::Gpu&) { return Settings().gpu_memory_utilization; },
+                         .model_refusal = vllm_model_refusal,
+                         .layout_refusal = [](const Deployment&) { return std::optional<std::string>(); },
+                         .format_doubt = vllm_format_doubt,
+                         .server_steps = vllm_server_steps};
+
+StepLimits vllm_step_limits(const catalog::Gpu& gpu, int minor) {
+  const bool recent = minor >= first_like_0_36;
+  if (recent && memory_gib(gpu) >= 160) return {16384, 1024};
+  const bool large = memory_gib(gpu) >= 70 && gpu.generation != "ampere" && !(recent && gpu.generation == "gb10");
+  return large ? StepLimits{8192, 1024} : StepLimits{2048, 256};
+}
+
+StepLimits vllm_step_limits(const catalog::Gpu& gpu) { return vllm_step_limits(gpu, 26); }
+
+double vllm_memory_share(int minor) { return minor >= first_like_0_36 ? 1 : minor >= 20 ? 0.92 : 0.9; }
+
+catalog::Format vllm_kv_format(const catalog::Model& model) {
+  if (has_mixer(model, catalog::Mixer::compressed)) return catalog::Format::fp8;
+  return model.checkpoint_kv_format.value_or(catalog::Format::bf16);
+}
+
+bool vllm_needs_ray(const Deployment& deployment) {
+  return Placement(deployment).replica_spans_boxes() && is_older_than(deployment.settings, 12);
+}
+
+std::string vllm_serve_command(const Deployment& deployment) { return vllm_node_command(deployment, {}, 0); }
+
+std::vector<LaunchStep> vllm_launch_steps(const Deployment& deployment) { return launch_steps(deployment, {}); }
 
 }  // namespace tokwatt::planner

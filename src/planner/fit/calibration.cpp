@@ -96,6 +96,7 @@ void cover(Coverage& coverage, const Rows& rows, const Constants& constants) {
                              ? serve(row.deployment, constants, row.workload).batch
                              : row.workload.concurrency / row.deployment.layout.dp;
     coverage.include(row.deployment, batch, row.workload.context());
+    if (row.weight[Quantity::power]) ++coverage.cases[case_of(row.deployment)].with_power;
   }
 }
 

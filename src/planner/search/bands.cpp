@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "planner/search/evidence.hpp"
+
 namespace tokwatt::planner {
 namespace {
 
@@ -36,8 +38,11 @@ void pass_through_queue(ByQuantity<Band>& bands, const Plan& plan, const Service
 }  // namespace
 
 const Accuracy& accuracy_for(const ConstantSet& constants, const Deployment& deployment, double batch, double context) {
-  return constants.coverage.departures(deployment, batch, context).empty() ? constants.accuracy
-                                                                           : constants.accuracy_elsewhere;
+  const bool covered = constants.coverage.departures(deployment, batch, context).empty();
+  const auto own = constants.by_software.find(software_of(deployment));
+  if (own == constants.by_software.end()) return covered ? constants.accuracy : constants.accuracy_elsewhere;
+  const bool measured = covered && evidence_for(constants, deployment).support == Support::measured;
+  return measured ? own->second.accuracy : own->second.elsewhere;
 }
 
 ByQuantity<Band> bands_of(const Plan& plan, const ServiceModel& model, const ConstantSet& constants) {

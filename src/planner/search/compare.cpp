@@ -34,6 +34,7 @@ void predict(Candidate& row, const Deployment& deployment, const Inputs& inputs,
   row.max_model_len = deployment.settings.max_model_len;
   row.context_lowered = context_lowered(deployment, inputs.request);
   row.kv_tokens = memory_map(deployment, inputs.constants.values).kv_tokens;
+  row.evidence = evidence_for(inputs.constants, deployment);
   row.departures = inputs.constants.coverage.departures(deployment, row.serving->batch, workload.context());
 }
 

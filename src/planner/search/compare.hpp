@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "planner/search/evidence.hpp"
 #include "planner/search/plan.hpp"
 
 namespace tokwatt::planner {
@@ -29,6 +30,7 @@ struct Candidate {
   bool best = false;                    ///< of its preset
   std::vector<std::string> departures;  ///< from what the constants were fitted on
   std::optional<double> power_limit_w;  ///< where it is below this GPU's rating
+  std::optional<Evidence> evidence = {};
 };
 
 struct Comparison {

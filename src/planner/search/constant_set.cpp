@@ -3,18 +3,20 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "planner/engines/profile.hpp"
 #include "planner/search/embedded.hpp"
 
 namespace tokwatt::planner {
 namespace {
 
+std::string_view width_name(catalog::Format format) { return catalog::is_16_bit(format) ? "16-bit" : name_of(format); }
+
 /// Features that bring terms of their own into the model, so that only measurements with them can vouch for those.
 std::set<std::string> traits_of(const Deployment& deployment) {
   const Layout& layout = deployment.layout;
   const catalog::Hardware& hardware = deployment.hardware;
-  const auto width = [](catalog::Format format) { return catalog::is_16_bit(format) ? "16-bit" : name_of(format); };
-  std::set<std::string> traits{formatted("{} weights", width(deployment.model.format)),
-                               formatted("a KV cache of {} entries", width(deployment.settings.kv))};
+  std::set<std::string> traits{formatted("{} weights", width_name(deployment.model.format)),
+                               formatted("a KV cache of {} entries", width_name(deployment.settings.kv))};
   if (layout.tp > 1 && hardware.gpus_per_box > 1) traits.insert(formatted("TP over {}", hardware.link.id));
   if (layout.tp > hardware.linked_gpus())
     traits.insert(hardware.gpus_per_box == 1 ? "TP between one-GPU boxes" : "TP between multi-GPU boxes");
@@ -25,15 +27,37 @@ std::set<std::string> traits_of(const Deployment& deployment) {
     if (group.attention.top_k_entries > 0) traits.insert("sparse attention");
     if (group.attention.kind == catalog::Mixer::mamba) traits.insert("Mamba layers");
   }
-  return traits;
+  if (deployment.settings.engine == EngineId::vllm) return traits;
+  // One engine's runs vouch for no other.
+  traits.insert("the GPU " + hardware.gpu.id);
+  std::set<std::string> own;
+  for (const std::string& trait : traits) own.insert(formatted("{} under {}", trait, engine_of(deployment).name));
+  return own;
 }
 
 }  // namespace
+
+Case case_of(const Deployment& deployment) {
+  const catalog::Model& model = deployment.model;
+  const bool latent = has_mixer(model, catalog::Mixer::latent) || has_mixer(model, catalog::Mixer::compressed);
+  const char* kind = model.has_experts() ? "MoE" : "dense";
+  if (latent) kind = "latent-attention";
+  if (model.has_recurrent_state()) kind = "recurrent";
+  return {std::string(engine_of(deployment).key), deployment.hardware.gpu.id, kind,
+          std::string(width_name(model.format)), deployment.settings.mtp > 0};
+}
+
+std::string software_of(const Deployment& deployment) {
+  const bool amd = deployment.hardware.gpu.vendor == "amd";
+  if (deployment.settings.engine == EngineId::vllm && !amd) return "";
+  return formatted("{} on {}", engine_of(deployment).key, amd ? "amd" : "nvidia");
+}
 
 void Coverage::include(const Deployment& deployment, double batch, double context) {
   const double active = deployment.model.active_parameters();
   min_active_parameters = gpus.empty() ? active : std::min(min_active_parameters, active);
   gpus.insert(deployment.hardware.gpu.id);
+  ++cases[case_of(deployment)].rows;
   traits.merge(traits_of(deployment));
   max_batch = std::max(max_batch, batch);
   max_context = std::max(max_context, context);
@@ -46,7 +70,8 @@ bool Coverage::has_pair(const Deployment& deployment) const {
 std::vector<std::string> Coverage::departures(const Deployment& deployment, double batch, double context) const {
   constexpr double margin = 1.25;
   std::vector<std::string> found;
-  if (!gpus.contains(deployment.hardware.gpu.id)) found.push_back("the GPU " + deployment.hardware.gpu.id);
+  if (deployment.settings.engine == EngineId::vllm && !gpus.contains(deployment.hardware.gpu.id))
+    found.push_back("the GPU " + deployment.hardware.gpu.id);
   if (!models.empty() && !models.contains(deployment.model.id)) found.push_back("the model " + deployment.model.id);
   for (const std::string& trait : traits_of(deployment)) {
     if (!traits.contains(trait)) found.push_back(trait);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -61,6 +62,27 @@ struct Errors {
 
 using Accuracy = ByQuantity<Errors>;
 
+/// What decides which kernels run.
+struct Case {
+  std::string engine;
+  std::string gpu;
+  std::string kind;  ///< of model: dense, MoE, latent-attention or recurrent
+  std::string weights;
+  bool mtp = false;
+
+  auto operator<=>(const Case&) const = default;
+};
+
+Case case_of(const Deployment& deployment);
+
+/// "sglang on amd": an engine and a GPU vendor, whose errors are kept apart. Empty for vLLM on any GPU but AMD's.
+std::string software_of(const Deployment& deployment);
+
+struct Runs {
+  int rows = 0;
+  int with_power = 0;
+};
+
 /// The deployments and loads that some constants were fitted on.
 struct Coverage {
   std::set<std::string> gpus;
@@ -69,11 +91,17 @@ struct Coverage {
   double max_batch = 0;
   double max_context = 0;
   double min_active_parameters = 0;
+  std::map<Case, Runs> cases = {};
 
   void include(const Deployment& deployment, double batch, double context);
   [[nodiscard]] bool has_pair(const Deployment& deployment) const;
   /// In what ways this case lies outside, each as a phrase.
   [[nodiscard]] std::vector<std::string> departures(const Deployment& deployment, double batch, double context) const;
+};
+
+struct SoftwareAccuracy {
+  Accuracy accuracy;
+  Accuracy elsewhere;
 };
 
 /// Constants with their record: what a constants file holds.
@@ -86,6 +114,7 @@ struct ConstantSet {
   Accuracy accuracy;            ///< on measurements left out of the fit
   Accuracy accuracy_elsewhere;  ///< outside the coverage
   std::vector<std::string> overridden;
+  std::map<std::string, SoftwareAccuracy> by_software = {};  ///< in place of those two, by software_of()
 
   /// Takes the NAME=VALUE settings whose names have no dot; the others are the catalog's.
   void apply(const std::vector<std::string>& settings);

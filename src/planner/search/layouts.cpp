@@ -5,7 +5,7 @@
 
 #include "base/format.hpp"
 #include "planner/cost/power_limit.hpp"
-#include "planner/engines/vllm_memory.hpp"
+#include "planner/engines/memory_margin.hpp"
 #include "planner/search/workload_flags.hpp"
 
 namespace tokwatt::planner {
@@ -52,8 +52,11 @@ std::optional<Layout> nearest_layout(Deployment deployment, const Layout& asked,
 
 void settle_num_seqs(Deployment& deployment, const Question& request, const Constants& constants) {
   Settings& settings = deployment.settings;
-  const int usual = std::min(vllm_step_limits(deployment.hardware.gpu).max_num_seqs, settings.max_num_batched_tokens);
-  settings.max_num_seqs = request.max_num_seqs.value_or(usual);
+  const StepLimits usual = usual_step_limits(deployment);
+  // A budget that decodes take nothing from may depend on the layout.
+  if (engine_of(deployment).rules.prompts_first)
+    settings.max_num_batched_tokens = request.max_num_batched_tokens.value_or(usual.max_num_batched_tokens);
+  settings.max_num_seqs = request.max_num_seqs.value_or(std::min(usual.max_num_seqs, settings.max_num_batched_tokens));
   if (!request.max_num_seqs && deployment.model.has_recurrent_state())
     settings.max_num_seqs = safe_num_seqs(deployment, constants);
 }

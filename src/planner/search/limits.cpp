@@ -58,11 +58,10 @@ std::vector<Constraint> limits_of(const Plan& plan, const ServiceModel& model, S
     limits.push_back({"eviction", formatted("Idle conversations are evicted above about {:.0f} open at once{}.", held,
                                             with_narrower_cache(deployment, constants, scripts, held, count))});
   } else if (model.script().repeats() && !caches_prefixes(deployment)) {
-    limits.push_back(
-        {"no_prefix_cache", deployment.settings.prefix_caching
-                                ? "Prefix caching is off, so every prompt is read from its start."
-                                : "vLLM caches no prefixes of a model with recurrent layers unless it is given "
-                                  "--enable-prefix-caching, so every prompt is read from its start."});
+    limits.push_back({"no_prefix_cache", deployment.settings.prefix_caching
+                                             ? "Prefix caching is off, so every prompt is read from its start."
+                                             : "No prefixes of a model with recurrent layers are cached without "
+                                               "--enable-prefix-caching, so every prompt is read from its start."});
   }
   limits.push_back(full_load_limit(plan, model, scripts, constants));
   return limits;

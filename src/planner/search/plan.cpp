@@ -57,7 +57,7 @@ void warn_of_deployment(Plan& plan, const Question& request, const Constants& co
     warn("weights_widened", formatted("The {} weights save memory here, but are multiplied at 16-bit rates.",
                                       catalog::name_of(deployment.model.format)));
   }
-  if (!catalog::is_16_bit(settings.kv) && settings.kv != catalog::Format::fp8) {
+  if (settings.engine == EngineId::vllm && !catalog::is_16_bit(settings.kv) && settings.kv != catalog::Format::fp8) {
     warn("kv_format",
          formatted("Check that your vLLM can keep its KV cache in {}: older ones offer only 16 bits and fp8.{}",
                    catalog::name_of(settings.kv),
@@ -68,17 +68,18 @@ void warn_of_deployment(Plan& plan, const Question& request, const Constants& co
          formatted("The model's {} tokens of context do not fit with a margin, so --max-model-len is {}.",
                    *deployment.model.max_context, settings.max_model_len));
   }
-  const int usual_seqs = std::min(vllm_step_limits(gpu).max_num_seqs, settings.max_num_batched_tokens);
+  const int usual_seqs = std::min(usual_step_limits(deployment).max_num_seqs, settings.max_num_batched_tokens);
   if (!request.max_num_seqs && settings.max_num_seqs < usual_seqs) {
-    warn("max_num_seqs_lowered", formatted("vLLM needs a block of recurrent state for each sequence, so --max-num-seqs "
+    warn("max_num_seqs_lowered", formatted("{} needs a block of recurrent state for each sequence, so --max-num-seqs "
                                            "is {} and not its default of {}.",
-                                           settings.max_num_seqs, usual_seqs));
+                                           engine_of(deployment).name, settings.max_num_seqs, usual_seqs));
   }
   const double spare_gib = plan.memory.total_gib - plan.memory.budget_gib;
   if (!settings.cuda_graph_gib && plan.memory.worst.cuda_graph_gib > spare_gib) {
-    warn("cuda_graph_headroom", formatted("CUDA graphs take about {:.1f} GiB beyond vLLM's share, and {:.1f} is left. "
-                                          "Lower --gpu-memory-utilization.",
-                                          plan.memory.worst.cuda_graph_gib, spare_gib));
+    warn("cuda_graph_headroom",
+         formatted("CUDA graphs take about {:.1f} GiB beyond the server's share, and {:.1f} is left. "
+                   "Lower --gpu-memory-utilization.",
+                   plan.memory.worst.cuda_graph_gib, spare_gib));
   }
   if (!plan.serving.power_w) {
     warn("power_unknown",

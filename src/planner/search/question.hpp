@@ -79,6 +79,7 @@ struct Question {
   std::optional<std::string> prefill;  ///< a pool, as "workers=2,tp=4"
   std::optional<std::string> decode;
   std::optional<double> power_limit;
+  std::optional<std::string> engine;
 };
 
 enum class Topic { model, hardware, layout, server, workload, prices, constants, pools };
@@ -125,12 +126,13 @@ void for_each_flag(AnyQuestion& request, Visit&& visit) {
   visit(Flag{Topic::pools, "prefill", "", "Workers that only read prompts, such as workers=2,tp=4. Each takes tp, pp, dp, ep and its own server flags"}, request.prefill);
   visit(Flag{Topic::pools, "decode", "", "Workers that only write answers, such as workers=1,dp=16,ep,max_num_seqs=256"}, request.decode);
 
+  visit(Flag{Topic::server, "engine", "", "vllm (default), sglang or trtllm; its flags go by vLLM's names here"}, request.engine);
   visit(Flag{Topic::server, "max_model_len", "", "The longest request (default: the model's, or the longest that fits)", 2, most_tokens}, request.max_model_len);
-  visit(Flag{Topic::server, "gpu_memory_utilization", "", "The share of memory that vLLM takes (default: 0.9)", 0.01, 1}, request.gpu_memory_utilization);
-  visit(Flag{Topic::server, "max_num_batched_tokens", "", "Tokens in a step (default: vLLM's for the GPU)", 1, most_tokens}, request.max_num_batched_tokens);
-  visit(Flag{Topic::server, "max_num_seqs", "", "Requests in a step (default: vLLM's for the GPU)", 1, 65536}, request.max_num_seqs);
+  visit(Flag{Topic::server, "gpu_memory_utilization", "", "The share of memory for weights, activations and KV cache (default: 0.9; less for SGLang)", 0.01, 1}, request.gpu_memory_utilization);
+  visit(Flag{Topic::server, "max_num_batched_tokens", "", "Tokens in a step (default: the engine's for the GPU)", 1, most_tokens}, request.max_num_batched_tokens);
+  visit(Flag{Topic::server, "max_num_seqs", "", "Requests in a step (default: the engine's for the GPU)", 1, 65536}, request.max_num_seqs);
   visit(Flag{Topic::server, "cuda_graph_gib", "", "CUDA-graph memory to take out of the KV pool, from vLLM's log", 0, 1000}, request.cuda_graph_gib);
-  visit(Flag{Topic::server, "engine_version", "--vllm-version", "vLLM's release; the nearest that was measured stands for it (default: 0.26)"}, request.engine_version);
+  visit(Flag{Topic::server, "engine_version", "--vllm-version", "The engine's release; the nearest known one stands for it (default: vLLM 0.26, SGLang 1.0, TensorRT-LLM 1.3)"}, request.engine_version);
   visit(Flag{Topic::server, "enable_prefix_caching", "", "Cache prefixes for a model with recurrent layers too"}, request.enable_prefix_caching);
   visit(Flag{Topic::server, "no_enable_prefix_caching", "", "Read every prompt from its start"}, request.no_enable_prefix_caching);
   visit(Flag{Topic::server, "api_server_count", "", "Processes that stream each replica's answers (default: 1)", 1, 1024}, request.api_server_count);

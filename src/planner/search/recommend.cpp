@@ -257,8 +257,8 @@ class Search {
     option.cost_per_hour = cost_per_hour(option, *goal_, inputs_->request);
     option.boxes = boxes_of(option, server, serving);
     option.departures = constants.coverage.departures(deployment, serving.batch, workload_.context());
-    option.vllm_serve = vllm_serve_command(deployment);
-    option.launch = vllm_launch_steps(deployment);
+    option.vllm_serve = serve_command(deployment, constants.values);
+    option.launch = launch_steps(deployment, constants.values);
     option.measure = formatted("{} {}", measure_command(deployment, share, inputs_->request), goodput_flags(*goal_));
     return option;
   }

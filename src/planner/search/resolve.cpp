@@ -32,10 +32,10 @@ int model_len_of(const Question& request, const catalog::Model& model) {
   }
   const int length = request.max_model_len.value_or(model.max_context.value_or(ample_model_len(request)));
   if (needed > length) {
-    throw InputError(
-        formatted("a request of {} tokens, with its answer, is longer than {} of {}, so vLLM would refuse it. Shorten "
-                  "--input-len or --output-len.",
-                  needed, request.max_model_len ? "--max-model-len" : "the model's context", length));
+    throw InputError(formatted(
+        "a request of {} tokens, with its answer, is longer than {} of {}, so the server would refuse it. Shorten "
+        "--input-len or --output-len.",
+        needed, request.max_model_len ? "--max-model-len" : "the model's context", length));
   }
   return length;
 }
@@ -116,7 +116,8 @@ Settings settings_of(const Question& request, const catalog::Model& model, const
   if (request.prefill || request.decode)
     throw InputError(
         "only `tokwatt plan` takes --prefill and --decode. `tokwatt recommend --serving any` tries pools.");
-  const StepLimits usual = vllm_step_limits(gpu);
+  const Engine& engine = engine_named(request.engine.value_or("vllm"));
+  const StepLimits usual = engine.step_limits(gpu, 1);
   Settings settings{
       .kv = request.kv && *request.kv != "auto" ? catalog::format_named(*request.kv) : vllm_kv_format(model),
       .mtp = request.mtp.value_or(0),
@@ -124,24 +125,26 @@ Settings settings_of(const Question& request, const catalog::Model& model, const
       .max_num_batched_tokens = request.max_num_batched_tokens.value_or(
           std::max({usual.max_num_batched_tokens, request.max_num_seqs.value_or(0), model.needs.whole_item_tokens})),
       .weight_only = request.weight_only,
-      .cuda_graph_gib = request.cuda_graph_gib};
+      .cuda_graph_gib = request.cuda_graph_gib,
+      .engine = engine.id};
   if (request.enable_prefix_caching && request.no_enable_prefix_caching)
     throw InputError("--enable-prefix-caching and --no-enable-prefix-caching are opposites. Give one of them.");
   if (request.enable_prefix_caching || request.no_enable_prefix_caching)
     settings.prefix_caching = request.enable_prefix_caching;
-  if (request.engine_version) settings.vllm_minor = nearest_vllm_minor(*request.engine_version);
+  if (request.engine_version) set_release(settings, *request.engine_version);
   settings.power_limit_w = power_limit_of(request, gpu, catalog);
   settings.top_p = request.top_p.value_or(1) < 1;
   settings.api_server_count = request.api_server_count.value_or(1);
   settings.stream_interval = request.stream_interval.value_or(1);
   settings.kv_bytes_per_element = catalog.bytes_per_parameter(settings.kv);
-  settings.gpu_memory_utilization = request.gpu_memory_utilization.value_or(settings.gpu_memory_utilization);
+  settings.gpu_memory_utilization = request.gpu_memory_utilization.value_or(engine.memory_share(gpu));
   settings.max_num_seqs = request.max_num_seqs.value_or(std::min(usual.max_num_seqs, settings.max_num_batched_tokens));
-  if (settings.max_num_batched_tokens < std::max(settings.max_num_seqs, 1 + settings.mtp)) {
+  const int least_tokens = engine.rules.prompts_first ? 1 : std::max(settings.max_num_seqs, 1 + settings.mtp);
+  if (settings.max_num_batched_tokens < least_tokens) {
     throw InputError(
         formatted("--max-num-batched-tokens {} leaves no token for each of --max-num-seqs {} and its drafts, which "
-                  "vLLM refuses. Raise it.",
-                  settings.max_num_batched_tokens, settings.max_num_seqs));
+                  "{} refuses. Raise it.",
+                  settings.max_num_batched_tokens, settings.max_num_seqs, engine.name));
   }
   if (settings.mtp > 0 && model.mtp.empty()) {
     throw InputError(formatted(

@@ -42,14 +42,15 @@ KvPool::Text& KvPool::own_text(int conversation) {
 }
 
 std::optional<int> KvPool::take(int conversation, std::span<const SharedText> texts, int tokens, int final_tokens,
-                                bool regardless) {
+                                bool regardless, double reserved_tokens) {
   if (!caching_) texts = {};
   Text& own = own_text(conversation);
   double unheld_tokens = tokens;
   for (const SharedText& shared : texts) unheld_tokens -= texts_[shared.id].users > 0 ? shared.tokens : 0;
   const double fixed_bytes = footprint_.fixed_bytes(final_tokens);
   const double bytes = fixed_bytes + footprint_.token_bytes * unheld_tokens;
-  if (!regardless && held_bytes_ + bytes > footprint_.pool_bytes) return std::nullopt;
+  if (!regardless && held_bytes_ + bytes + footprint_.token_bytes * reserved_tokens > footprint_.pool_bytes)
+    return std::nullopt;
 
   double cached = 0;
   bool unbroken = true;

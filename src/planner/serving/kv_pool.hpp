@@ -32,10 +32,10 @@ class KvPool {
  public:
   KvPool(const Footprint& footprint, int shared_texts, bool caching);
 
-  /// Takes room for a prompt of `tokens`, and returns how many of them were cached. Nothing if there is no room,
-  /// unless `regardless`.
+  /// Takes room for a prompt of `tokens`, and returns how many of them were cached. Nothing if there is no room
+  /// for them and `reserved_tokens` more, unless `regardless`.
   std::optional<int> take(int conversation, std::span<const SharedText> texts, int tokens, int final_tokens,
-                          bool regardless);
+                          bool regardless, double reserved_tokens = 0);
   /// How many more tokens the running requests may add between them.
   [[nodiscard]] double room_tokens() const;
   void grow(double tokens);

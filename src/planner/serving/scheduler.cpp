@@ -17,11 +17,11 @@ constexpr double whole_within = 1e-7;
 Replica::Replica(const Deployment& deployment, const Constants& constants)
     : engine(deployment, constants),
       footprint(deployment, memory_map(deployment, constants)),
-      most_running(std::min(deployment.settings.max_num_seqs,
-                            std::max(deployment.settings.max_num_batched_tokens / (1 + deployment.settings.mtp), 1))),
+      most_running(most_decodes(deployment.settings)),
       stages(deployment.layout.pp),
       prefix_caching(caches_prefixes(deployment)),
-      takes_read_prompts(deployment.role == Role::decode) {}
+      takes_read_prompts(deployment.role == Role::decode),
+      rules(engine_of(deployment).rules) {}
 
 Scheduler::Scheduler(const Replica& replica, const Script& script, double slowdown, bool prompt_pickup)
     : replica_(&replica),
@@ -70,9 +70,12 @@ bool Scheduler::admit(int conversation) {
   Job& job = jobs_[conversation];
   const Script::Turn& turn = *job.turn;
   const int tokens = turn.input_tokens + static_cast<int>(job.generated);
+  const int final_tokens = turn.input_tokens + turn.output_tokens;
+  const double reserved = replica_->rules.answer_share_reserved * (tokens_to_come_ + final_tokens - tokens);
   const std::optional<int> cached =
-      pool_.take(conversation, script_->texts_of(turn), tokens, turn.input_tokens + turn.output_tokens, running_ == 0);
+      pool_.take(conversation, script_->texts_of(turn), tokens, final_tokens, running_ == 0, reserved);
   if (!cached) return false;
+  tokens_to_come_ += final_tokens - tokens;
   if (job.cached_tokens < 0) job.cached_tokens = *cached;
   job.unread_tokens = tokens - *cached;
   job.admission = admissions_++;
@@ -86,6 +89,7 @@ void Scheduler::take_over(int conversation) {
   job.unread_tokens = 0;
   job.first_token_s = now_s_;
   job.generated = 1;
+  --tokens_to_come_;
   start_decoding(conversation);
   pool_.grow(1 + tokens_per_step_);
   stride_.work.decodes = decodes_;
@@ -97,14 +101,15 @@ void Scheduler::start_decoding(int conversation) {
   // With drafts a step yields a fraction more than some tokens, so answers take turns at the odd step.
   const double turn = tokens_per_step_ > 1 ? std::fmod(static_cast<double>(job.admission) * std::numbers::phi, 1) : 0;
   const double steps = std::floor((job.turn->output_tokens - job.generated) / tokens_per_step_ + turn);
-  job.from_step = step_;
-  endings_.push({step_ + std::max<std::int64_t>(static_cast<std::int64_t>(steps), 1), job.admission, conversation});
+  job.from_step = decode_step_;
+  endings_.push(
+      {decode_step_ + std::max<std::int64_t>(static_cast<std::int64_t>(steps), 1), job.admission, conversation});
   ++decodes_;
   context_tokens_ += job.turn->input_tokens + job.generated;
 }
 
 void Scheduler::stop_decoding(Job& job) {
-  job.generated += static_cast<double>(step_ - job.from_step) * tokens_per_step_;
+  job.generated += static_cast<double>(decode_step_ - job.from_step) * tokens_per_step_;
   --decodes_;
   context_tokens_ -= job.turn->input_tokens + job.generated;
 }
@@ -112,6 +117,7 @@ void Scheduler::stop_decoding(Job& job) {
 void Scheduler::leave(int conversation) {
   Job& job = jobs_[conversation];
   const double held_tokens = job.turn->input_tokens + job.generated;
+  tokens_to_come_ -= job.turn->output_tokens - job.generated;
   job.generated = std::min<double>(std::floor(job.generated), job.turn->output_tokens);
   // The newest token has not been through the model.
   const int computed = job.turn->input_tokens + static_cast<int>(job.generated) - std::max(job.unread_tokens, 1);
@@ -136,7 +142,7 @@ void Scheduler::preempt_last() {
 }
 
 void Scheduler::read_prompts() {
-  const double lane_tokens = std::floor(replica_->engine.prefill_budget(decodes_));
+  const double lane_tokens = std::floor(replica_->engine.prefill_budget(replica_->rules.prompts_first ? 0 : decodes_));
   double budget = lane_tokens * replica_->stages;
   Work& work = stride_.work;
   for (std::size_t next = 0; next < reading_.size() || !waiting_.empty();) {
@@ -182,9 +188,9 @@ double Scheduler::steps_until_change() {
   constexpr double least_stride = 64;
   double steps = std::max(least_stride, std::floor(most_growth * stride_.work.context));
   if (!reading_.empty()) steps = std::floor((jobs_[reading_.front()].unread_tokens - 1.0) / chunk_tokens_);
-  if (decodes_ > 0) {
+  if (stride_.work.decodes > 0) {
     while (!current(endings_.top())) endings_.pop();
-    steps = std::min(steps, static_cast<double>(endings_.top().step - step_));
+    steps = std::min(steps, static_cast<double>(endings_.top().step - decode_step_));
     if (running_ > 1) steps = std::min(steps, std::floor(pool_.room_tokens() / (decodes_ * tokens_per_step_)));
   }
   if (reading_.empty() && !waiting_.empty() && stride_.awaited == Awaited::nothing)
@@ -200,6 +206,9 @@ const Stride& Scheduler::advance(double next_arrival_s) {
   pool_.grow(decodes_ * tokens_per_step_);
   Work& work = stride_.work = {.decodes = 1.0 * decodes_, .context = decodes_ > 0 ? context_tokens_ / decodes_ : 0};
   read_prompts();
+  stride_.stalled = replica_->rules.prompts_first && !reading_.empty() ? decodes_ : 0;
+  const int decodes = decodes_ - stride_.stalled;
+  work.decodes = decodes;
 
   // An arrival ends a stride only if it would be the next to be admitted.
   const bool watching = reading_.empty() && waiting_.empty();
@@ -208,7 +217,7 @@ const Stride& Scheduler::advance(double next_arrival_s) {
   const double expected = watching ? std::min(steps, until_arrival(decode_step_s_)) : steps;
   work.context += (expected - 1) / 2 * tokens_per_step_;
   if (!reading_.empty()) work.prefill_context += (expected - 1) / 2 * chunk_tokens_;
-  const double streaming_s = replica_->engine.streaming_s(decodes_);
+  const double streaming_s = replica_->engine.streaming_s(decodes);
   work.least_s = streaming_s - spare_streaming_s_ / expected;
   stride_.cost = replica_->engine.step(work);
   const double step_s = stride_.cost.seconds * slowdown_;
@@ -226,10 +235,12 @@ const Stride& Scheduler::advance(double next_arrival_s) {
   stride_.blocked = stride_.awaited == Awaited::nothing ? 0 : waiting();
   now_s_ += stride_.seconds;
   step_ += static_cast<std::int64_t>(steps);
-  context_tokens_ += steps * decodes_ * tokens_per_step_;
-  pool_.grow((steps - 1) * decodes_ * tokens_per_step_);
+  if (stride_.stalled == 0) decode_step_ += static_cast<std::int64_t>(steps);
+  context_tokens_ += steps * decodes * tokens_per_step_;
+  tokens_to_come_ -= steps * decodes * tokens_per_step_;
+  pool_.grow((steps * decodes - decodes_) * tokens_per_step_);
 
-  while (!endings_.empty() && endings_.top().step <= step_) {
+  while (!endings_.empty() && endings_.top().step <= decode_step_) {
     const Ticket ending = endings_.top();
     endings_.pop();
     if (!current(ending)) continue;
@@ -244,6 +255,7 @@ const Stride& Scheduler::advance(double next_arrival_s) {
     if (job.unread_tokens > 0) continue;
     if (job.first_token_s < 0) job.first_token_s = now_s_;
     pool_.grow(1);
+    --tokens_to_come_;
     if (++job.generated < job.turn->output_tokens) {
       start_decoding(conversation);
     } else {

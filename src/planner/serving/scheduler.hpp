@@ -5,6 +5,7 @@
 #include <queue>
 #include <vector>
 
+#include "planner/engines/engine.hpp"
 #include "planner/serving/kv_pool.hpp"
 
 namespace tokwatt::planner {
@@ -19,6 +20,7 @@ struct Replica {
   int stages;
   bool prefix_caching;
   bool takes_read_prompts;  ///< as a decode worker does, with their KV cache
+  SchedulingRules rules;
 };
 
 /// What the head of the queue waits for.
@@ -35,11 +37,13 @@ struct Stride {
   int blocked = 0;     ///< of those, the ones that the engine had no room for
   Awaited awaited = Awaited::nothing;
   int preempted = 0;
+  int stalled = 0;  ///< answers that wait while prompts have the steps to themselves
 };
 
 /// vLLM's continuous batching. In each step the running requests decode first. The tokens that are left go to prompts,
 /// in chunks and in order of arrival, while there is a place and memory for the next. When answers outgrow the memory,
-/// the request that was admitted last gives its own up, and is computed again later.
+/// the request that was admitted last gives its own up, and is computed again later. SchedulingRules says how other
+/// engines differ.
 class Scheduler {
  public:
   /// The turn that a conversation has in the engine.
@@ -119,7 +123,9 @@ class Scheduler {
   double context_tokens_ = 0;  ///< of all the decodes
   std::int64_t admissions_ = 0;
   std::int64_t step_ = 0;
-  int chunk_tokens_ = 0;  ///< that the last prompt being read gets in each step of this stride
+  std::int64_t decode_step_ = 0;  ///< counts only the steps in which no answer stalls
+  double tokens_to_come_ = 0;     ///< of all the running requests
+  int chunk_tokens_ = 0;          ///< that the last prompt being read gets in each step of this stride
   double now_s_ = 0;
   double decode_step_s_ = 0;      ///< the last that was seen
   double spare_streaming_s_ = 0;  ///< by how much the API server may fall behind before it holds the engine up

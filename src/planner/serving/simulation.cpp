@@ -47,7 +47,7 @@ struct Tally {
     const double weight = stride.steps * std::max(stride.work.decodes, 1e-6);
     decode_weight += weight;
     decodes += weight * stride.work.decodes;
-    steps.add(stride.cost, weight * slowdown);
+    steps.add(stride.cost, (weight + stride.steps * stride.stalled) * slowdown);
     step_count += stride.steps;
     if (stride.work.prefill_tokens > 0) return;
     plain_weight += weight;

@@ -52,7 +52,7 @@ void StepMix::record(const ServiceModel& model, double slowdown) {
     if (stretch == Stretch::other || (stretch == Stretch::opening && place == 0)) return;
     Kind& kind = kinds_[place];
     kind.steps += stride.steps;
-    kind.decodes += stride.steps * std::max(stride.work.decodes, 1e-6);
+    kind.decodes += stride.steps * std::max(stride.work.decodes + stride.stalled, 1e-6);
     kind.unanswered += stride.steps * stride.unanswered;
     for (const auto field : work_fields) kind.work.*field += stride.steps * (stride.work.*field);
   });

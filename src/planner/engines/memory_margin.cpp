@@ -1,4 +1,4 @@
-#include "planner/engines/vllm_memory.hpp"
+#include "planner/engines/memory_margin.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -25,10 +25,18 @@ MemoryMap with_margin(const Deployment& deployment, const Constants& constants) 
   return memory;
 }
 
+/// An engine that sets every sequence's recurrent state aside as it starts must leave room for the KV cache too. The
+/// split is SGLang's default: 0.9 bytes of state for each byte of cache.
+double preallocated_states(const Deployment& deployment, const MemoryMap& memory) {
+  constexpr double share_for_state = 0.9 / 1.9;
+  return std::floor(share_for_state * memory.pool_bytes / cache_bytes(deployment, 0));
+}
+
 /// Each sequence needs a block. One block is a recurrent state for each layer of a group, and the layers of each kind
 /// are cut into groups as large as the rarer kind. Nothing for a model, or a release, with no such rule.
 std::optional<double> state_blocks(const Deployment& deployment, const MemoryMap& memory) {
   if (!deployment.model.has_recurrent_state() || !counts_graphs(deployment.settings)) return std::nullopt;
+  if (engine_of(deployment).preallocates_state) return std::floor(memory.pool_bytes / cache_bytes(deployment, 0));
   double state_layers = 0;
   double attention_layers = deployment.settings.mtp > 0 ? 1 : 0;
   double state_bytes = 0;
@@ -46,7 +54,10 @@ std::optional<double> state_blocks(const Deployment& deployment, const MemoryMap
 bool has_blocks_to_spare(const Deployment& deployment, const Constants& constants) {
   // A state is padded to a whole number of attention blocks.
   constexpr double padding = 1.1;
-  const std::optional<double> blocks = state_blocks(deployment, with_margin(deployment, constants));
+  const MemoryMap memory = with_margin(deployment, constants);
+  if (engine_of(deployment).preallocates_state && deployment.model.has_recurrent_state())
+    return deployment.settings.max_num_seqs <= preallocated_states(deployment, memory);
+  const std::optional<double> blocks = state_blocks(deployment, memory);
   return !blocks || padding * deployment.settings.max_num_seqs <= *blocks;
 }
 
