@@ -13,7 +13,7 @@ inline constexpr const char* sensor_caveat =
     "The sensor's own accuracy, about 5 % either way for a GPU, is not in any interval.";
 
 inline constexpr const char* projection_caveat =
-    "J/token at rate is projected from a level's first minute, and was not measured at thermal equilibrium. Its "
+    "J/token is projected from each level's first minute, and was not measured on a fully warm GPU. Its "
     "interval includes the projection's error.";
 
 inline bool has_projected_energy(const LevelResult& level) { return level.energy && is_projected(level.level); }

@@ -87,7 +87,7 @@ class Signals {
     const std::optional<double> ago_s = throttled_ago_s(second);
     if (ago_s) return formatted("thermal throttle {:.0f} s ago", *ago_s);
     if (throttle(second) == State::met) return "no thermal throttle";
-    return formatted("a burst could heat the die to {:.0f} C: no throttle for {} of {:g} s",
+    return formatted("a burst could heat the GPU to {:.0f} C: no throttle for {} of {:g} s",
                      adjusted_at(second)->burst_c, second, rules_.burst_clear_s);
   }
 

@@ -28,7 +28,7 @@ const GateSignal* blocking_signal(const GateReading& gate) {
 
 ShutGate explain_throttle(const LevelData& data, const GateReading& gate) {
   if (throttled_times_s(data, gate.judged_s).value_or(std::vector<double>()).empty()) {
-    return {gate.throttle.detail, "Improve the cooling, or raise --warmup-timeout to watch the die for long enough."};
+    return {gate.throttle.detail, "Improve the cooling, or raise --warmup-timeout to watch the GPU for long enough."};
   }
   return {"the GPU overheats: " + gate.throttle.detail,
           "Check the cooling, or lower the load or the power limit. Waiting longer will not help."};
@@ -47,18 +47,18 @@ ShutGate explain_temperature(const LevelData& data, const GateRules& rules, cons
   }
   if (std::abs(reading->change_c) > rules.temperature_range_c) {
     return {
-        formatted("the die was still {}, by {:.1f} C in {:g} s with its load allowed for",
+        formatted("the GPU was still {}, by {:.1f} C in {:g} s with its load allowed for",
                   reading->change_c > 0 ? "warming" : "cooling", std::abs(reading->change_c), rules.temperature_span_s),
-        "Raise --warmup-timeout. If the die never settles, check the cooling and the host's other GPUs."};
+        "Raise --warmup-timeout. If it never settles, check the cooling and the host's other GPUs."};
   }
   if (rules.kind == GateKind::published && reading->range_c <= rules.temperature_range_c && reading->lumpy()) {
-    return {formatted("{}: the load itself swings the die, whose range is {:.1f} C with that allowed for", detail,
-                      reading->range_c),
-            "The published gate cannot allow for lumpy load. Use --warmup gate, or --warmup fixed."};
+    return {formatted("{}: the load itself swings the temperature, whose range is {:.1f} C with that allowed for",
+                      detail, reading->range_c),
+            "--warmup published cannot allow for lumpy load. Use --warmup gate, or --warmup fixed."};
   }
   if (!gate.temperature.first_met_s && reading->range_c <= rules.temperature_range_c && gate.judged_s < 300)
-    return {"the die had only just settled: " + detail, "Raise --warmup-timeout."};
-  return {"the die's temperature wanders by more than its own load explains: " + detail,
+    return {"the temperature had only just settled: " + detail, "Raise --warmup-timeout."};
+  return {"the GPU's temperature wanders by more than its own load explains: " + detail,
           "Look for the cause in the host's other GPUs, its fans or its coolant. To measure in spite of it, use "
           "--warmup fixed: the interval then widens with the wander."};
 }
@@ -81,7 +81,7 @@ ShutGate explain_shut_gate(const LevelData& data, const GateRules& rules, const 
   const GateSignal* signal = blocking_signal(gate);
   if (signal == &gate.throttle) return explain_throttle(data, gate);
   if (signal == nullptr || gate.judged_s < least_s) {
-    return {formatted("{}; the gate takes at least {:g} s", gate.waiting_for(), least_s),
+    return {formatted("{}; a warm-up takes at least {:g} s", gate.waiting_for(), least_s),
             "Raise --warmup-timeout, or use --quick for a projected figure."};
   }
   if (signal == &gate.temperature) return explain_temperature(data, rules, gate);

@@ -120,7 +120,7 @@ std::optional<std::string> why_not_projected(const Projection& projection, const
   if (!throttled_times_s(data, window.to_s - data.level.start_s).value_or(std::vector<double>()).empty())
     return "the GPU throttled for heat within the minute";
   if (projection.warm_temperature_c >= usual_throttle_c && projection.rise_c > later_wander_c)
-    return formatted("the die is heading for {:.0f} C, where GPUs throttle", *projection.warm_temperature_c);
+    return formatted("the GPU is heading for {:.0f} C, where GPUs throttle", *projection.warm_temperature_c);
   return std::nullopt;
 }
 
@@ -177,7 +177,7 @@ void judge_projection(LevelResult& result, const LevelData& data) {
     return result.require("projection_possible", true, detail, "");
   }
   result.require("projection_possible", true,
-                 formatted("the die is projected to settle at {:.0f} C ({:+.1f} C), which moves J/token by {:+.1f} %",
+                 formatted("the GPU is projected to settle at {:.0f} C ({:+.1f} C), which moves J/token by {:+.1f} %",
                            *projection.warm_temperature_c, *projection.rise_c,
                            100 * (energy.at_rate.j_per_token->value / projection.measured.value - 1)),
                  "");

@@ -110,7 +110,7 @@ std::vector<Deviation> run_deviations(const recording::Recording& recording) {
     } else if (level.warmup && level.warmup->outcome == WarmupOutcome::timed_out) {
       deviations.push_back(
           {level.start_s + level.warmup->seconds, level.index, "warmup_timed_out",
-           formatted("The warm-up gate of {} timed out after {:g} s.", level_name(level), level.warmup->seconds)});
+           formatted("The warm-up of {} timed out after {:g} s.", level_name(level), level.warmup->seconds)});
     }
   }
   std::ranges::stable_sort(deviations, {}, &Deviation::time_s);

@@ -76,14 +76,13 @@ std::string ending_detail(const Level& level, double measured_s) {
   const double precision = 100 * level.precision.value_or(0);
   switch (level.ending) {
     case Ending::windows:
-      return formatted("ended by its fixed windows, after {:.4g} s", measured_s);
+      return formatted("measured for the planned {:.4g} s", measured_s);
     case Ending::precision:
-      return formatted("ended by reaching the precision of {:g} %, after {:.4g} s", precision, measured_s);
+      return formatted("measured for {:.4g} s, which reached the precision of {:g} %", measured_s, precision);
     case Ending::ceiling:
-      return formatted("ended by the ceiling on time, after {:.4g} s, short of the precision of {:g} %", measured_s,
-                       precision);
+      return formatted("stopped at --max-time after {:.4g} s, short of the precision of {:g} %", measured_s, precision);
     case Ending::requests:
-      return formatted("ended with its last request, after {:.4g} s", measured_s);
+      return formatted("measured for {:.4g} s, until its last request", measured_s);
     case Ending::interrupted:
       return formatted("the run was interrupted after {:.4g} s of this level's windows", measured_s);
     case Ending::error:
@@ -115,8 +114,7 @@ void judge_completeness(LevelResult& result, const LevelData& data, bool chosen)
   } else if (level.ending == Ending::ceiling && level.traffic.rate && judge_queue(data, result.measured()).growing) {
     result.require(
         "complete", true,
-        formatted("ended after {:.4g} s, since no time would bring an overloaded level to its precision", measured_s),
-        "");
+        formatted("stopped after {:.4g} s, since an overloaded server never reaches the precision", measured_s), "");
     result.warn("precision_not_reached", result.conditions.back().detail);
   } else {
     result.require("complete", true, ending_detail(level, measured_s), "");
@@ -143,8 +141,8 @@ void judge_timeout(LevelResult& result, const LevelData& data) {
   const bool capture = is_capture(data.level);
   GateRules rules = rules_of(data.level);
   rules.kind = result.level.gate;
-  std::string detail = capture ? "the warm-up gate never opened in this capture"
-                               : formatted("the warm-up gate timed out after {:g} s", result.level.warmup->seconds);
+  std::string detail = capture ? "the GPU never finished warming up in this capture"
+                               : formatted("the warm-up timed out after {:g} s", result.level.warmup->seconds);
   // A level may have had stricter thresholds than those that it is read by here.
   std::string remedy = "Raise --warmup-timeout.";
   if (!result.gate->open()) {
@@ -163,7 +161,7 @@ void judge_open_gate(LevelResult& result) {
     if (signal->state == GateSignal::State::absent) absent.push_back(signal->detail);
   }
   result.equilibrium = result.gate->temperature.state != GateSignal::State::absent;
-  std::string detail = formatted("the gate opened after {:g} s", result.level.warmup->seconds);
+  std::string detail = formatted("the warm-up finished after {:g} s", result.level.warmup->seconds);
   if (!absent.empty()) {
     detail += ", with " + joined(absent, ", ") + (result.equilibrium ? "" : ": no claim of thermal equilibrium");
     result.warn("gate_signal_absent", detail);

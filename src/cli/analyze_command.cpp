@@ -13,7 +13,7 @@ struct AnalyzeOptions {
   std::string source;
   SpanOptions span;
   bool quick = false;
-  bool json = false;
+  ResultForm form;
   calibrate::PredictionOptions predicting;
   SourceOptions reading;
 };
@@ -26,7 +26,8 @@ void add_analyze_command(Command& root) {
   command.option("source", options->source, "A run folder or a capture").required();
   options->span.add_to(command);
   command.flag("--quick", options->quick, "What measure --quick would have said, from each level's first minute");
-  command.flag("--json", options->json, "Print the result as JSON");
+  command.flag("--json", options->form.json, "Print the result as JSON");
+  add_verbose_flag(command, options->form.verbose);
   add_prediction_flags(command, options->predicting);
   options->reading.add_to(command);
   command.action([options] {
@@ -35,7 +36,7 @@ void add_analyze_command(Command& root) {
       throw InputError("--quick does not go with --from or --to: it takes each level's first minute.");
     std::unique_ptr<recording::Recording> source = options->reading.open(options->source);
     if (options->quick) source = analysis::first_minutes(std::move(source));
-    return print_result(analysis::analyze_recording(*source, span), options->json, options->predicting);
+    return print_result(analysis::analyze_recording(*source, span), options->form, options->predicting);
   });
 }
 

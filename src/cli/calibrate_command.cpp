@@ -11,6 +11,7 @@
 #include "calibrate/planner_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/overwrite.hpp"
 #include "cli/plan_options.hpp"
 #include "planner/api/documents.hpp"
 #include "text/plan_text.hpp"
@@ -27,6 +28,7 @@ struct CalibrateOptions {
   bool score = false;
   bool all = false;
   bool json = false;
+  Overwrite overwrite;
 };
 
 void at_once(std::size_t count, const std::function<void(std::size_t)>& work) {
@@ -70,12 +72,7 @@ std::string free_name() {
 }
 
 void run_calibrate(const CalibrateOptions& options) {
-  if (options.out && std::filesystem::exists(*options.out) &&
-      read_file(*options.out).find(planner::constants_file_format) == std::string::npos &&
-      std::filesystem::file_size(*options.out) > 0) {
-    throw InputError(
-        formatted("{} is there already, and is not a constants file. Pass another --out.", printable(*options.out)));
-  }
+  if (options.out) options.overwrite.check(*options.out, constants_output);
   const Calibration calibration = calibration_of(options);
   const std::optional<std::string> out =
       options.out || options.sources.empty() || options.score ? options.out : free_name();
@@ -105,6 +102,7 @@ void add_calibrate_command(Command& root) {
       .flag("--score", options->score, "Judge --constants on the measurements, without fitting")
       .flag("--all", options->all, "List every point, however many")
       .flag("--json", options->json, "Print JSON");
+  options->overwrite.add_to(command);
   add_plan_flags(command, options->request, {planner::Topic::workload, planner::Topic::prices, planner::Topic::pools});
   command.group("Workload")
       .option("--input-len", options->request.input_len, {1, 1 << 24},

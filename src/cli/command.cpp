@@ -76,6 +76,19 @@ void print_completions(const CLI::App& root, const std::vector<std::string>& typ
   }
 }
 
+/// The command after which a word stands that is none of its subcommands, if there is one.
+const CLI::App* awaiting_command(const CLI::App& app) {
+  if (const auto chosen = app.get_subcommands(); !chosen.empty()) return awaiting_command(*chosen.front());
+  const std::vector<std::string> left = app.remaining();
+  return app.get_subcommands({}).empty() || left.empty() || left.front().starts_with('-') ? nullptr : &app;
+}
+
+std::string unknown_command_message(const CLI::App& parent) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : parent.get_subcommands({})) names.push_back(command->get_name());
+  return unexpected_words_message({parent.remaining().front()}, formatted("The commands are {}.", joined(names, ", ")));
+}
+
 }  // namespace
 
 Command Command::subcommand(const std::string& name, const std::string& summary) {
@@ -193,6 +206,11 @@ Exit dispatch(const std::vector<std::string>& arguments, const std::function<voi
   std::function<Exit()> chosen;
   Command root(app, chosen);
   add_commands(root);
+  if (!app.get_subcommands([](const CLI::App* command) { return command->get_name() == "doctor"; }).empty()) {
+    app.footer(
+        "With no GPU, try: tokwatt measure --demo --rate 10 --quick\n"
+        "Beside a server, begin with: tokwatt doctor --url http://127.0.0.1:8000");
+  }
   if (arguments.size() > 1 && arguments.front() == "__complete") {
     print_completions(app, {arguments.begin() + 1, arguments.end()});
     return Exit::done;
@@ -202,9 +220,11 @@ Exit dispatch(const std::vector<std::string>& arguments, const std::function<voi
   try {
     app.parse(std::move(reversed));
   } catch (const CLI::Success& request) {
+    if (const CLI::App* parent = awaiting_command(app)) throw InputError(unknown_command_message(*parent));
     app.exit(request);
     return Exit::done;
   } catch (const CLI::ExtrasError&) {
+    if (const CLI::App* parent = awaiting_command(app)) throw InputError(unknown_command_message(*parent));
     throw InputError(unexpected_words_message(app.remaining(true)));
   } catch (const CLI::ParseError& error) {
     throw InputError(formatted("{}. Add --help to see the flags.", printable(error.what())));

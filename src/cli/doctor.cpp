@@ -45,8 +45,8 @@ std::string device_text(const sensors::Observed& observed) {
   add_line(text, "updates every", shown(observed.update_period_s, 2, "s"),
            "too few changes seen; try a longer --watch");
   if (device.kind == DeviceKind::cpu) return text;
-  add_line(text, "temperature", shown(reading.temperature_c, 0, "C"), "the warm-up gate cannot watch it settle");
-  add_line(text, "throttling", throttle_text(reading.clock_event_reasons), "the warm-up gate cannot see a throttle");
+  add_line(text, "temperature", shown(reading.temperature_c, 0, "C"), "the warm-up cannot watch it settle");
+  add_line(text, "throttling", throttle_text(reading.clock_event_reasons), "the warm-up cannot see a throttle");
   add_line(text, "processes", processes_text(observed.found.processes), "another job on this GPU goes unnoticed");
   if (device.driver) add_line(text, "driver", device.driver, "");
   return text;

@@ -5,11 +5,13 @@
 
 #include "base/format.hpp"
 #include "base/json.hpp"
+#include "base/shell.hpp"
 #include "cli/commands.hpp"
 #include "cli/doctor.hpp"
 #include "cli/output.hpp"
 #include "net/fetch.hpp"
 #include "net/http_transport.hpp"
+#include "run/patch.hpp"
 #include "sensors/server_metrics.hpp"
 
 namespace tokwatt::cli {
@@ -63,22 +65,31 @@ std::vector<Warning> warnings_of(const Diagnosis& diagnosis) {
   return warnings;
 }
 
-std::string next_command(const Diagnosis& diagnosis, const std::string& api) {
+/// `specs` are the values of --sensor that the diagnosis surveyed, in its order.
+std::string next_command(const Diagnosis& diagnosis, const std::vector<std::string>& specs,
+                         const DoctorOptions& options) {
   std::set<std::string> gpus;
-  std::vector<std::string> flags;
-  for (const sensors::Survey& survey : diagnosis.sensors) {
+  std::vector<std::string> working;
+  for (std::size_t at = 0; at < specs.size(); ++at) {
+    const std::vector<sensors::Observed>& devices = diagnosis.sensors[at].devices;
     const auto meters = [](const sensors::Observed& one) { return sensors::measures_energy(one.found.reading); };
-    if (std::ranges::none_of(survey.devices, meters)) continue;
-    const bool remote = survey.sensor == "dcgm" || survey.sensor == "prometheus";
-    flags.push_back(formatted(" --sensor {}{}", survey.sensor, remote ? ":URL" : ""));
-    for (const sensors::Observed& one : survey.devices) {
+    if (std::ranges::none_of(devices, meters)) continue;
+    working.push_back(run::sensor_without_secrets(specs[at]));
+    for (const sensors::Observed& one : devices) {
       if (one.found.device.kind == DeviceKind::gpu) gpus.insert(one.found.device.uuid);
     }
   }
-  const std::string sensors = flags.empty() ? " --sensor none" : joined(flags, "");
-  return formatted("tokwatt measure --url {}{} --rate 2,10,40{}{}", diagnosis.server ? diagnosis.server->url : "URL",
-                   api == "completions" ? "" : " --api " + api, sensors == " --sensor nvml" ? "" : sensors,
-                   gpus.size() > 1 ? " --gpu UUID,..." : "");
+  CommandWords line{{"tokwatt", "measure"}};
+  line.add("--url", diagnosis.server ? diagnosis.server->url : "URL");
+  if (options.model) line.add("--model", *options.model);
+  if (options.api != "completions") line.add("--api", options.api);
+  line.words.insert(line.words.end(), {"--rate", "2,10,40", "--quick"});
+  if (working.empty()) working = {"none"};
+  if (working != std::vector<std::string>{"nvml"}) {
+    for (const std::string& sensor : working) line.add("--sensor", sensor);
+  }
+  if (gpus.size() > 1) line.add("--gpu", "UUID,...");
+  return command_line(line.words);
 }
 
 Exit run_doctor(const DoctorOptions& options) {
@@ -92,7 +103,7 @@ Exit run_doctor(const DoctorOptions& options) {
   rlimit open_files{};
   getrlimit(RLIMIT_NOFILE, &open_files);
   diagnosis.open_files_limit = open_files.rlim_max;
-  diagnosis.next_command = next_command(diagnosis, options.api);
+  diagnosis.next_command = next_command(diagnosis, specs, options);
   if (options.json) {
     print_json(diagnosis_json(diagnosis), warnings_of(diagnosis));
   } else {

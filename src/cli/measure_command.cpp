@@ -15,6 +15,7 @@ struct MeasureOptions {
   RunOptions run;
   WorkloadOption workload;
   VllmResultFiles vllm_files;
+  bool verbose = false;
 };
 
 Exit run_measure(MeasureOptions& options, const load::LoadMaker& maker) {
@@ -26,7 +27,7 @@ Exit run_measure(MeasureOptions& options, const load::LoadMaker& maker) {
   });
   const auto recording = recording::open_recording(recorded.folder);
   const analysis::RunResult result = analysis::analyze_recording(*recording);
-  const Exit status = print_result(result, asked.json);
+  const Exit status = print_result(result, {.json = asked.json, .verbose = options.verbose});
   if (!save_outputs(recorded.folder, result, asked.quiet)) return Exit::could_not_run;
   options.vllm_files.save(*recording, result, asked.quiet);
   return exit_of(recorded.stop, status);
@@ -38,6 +39,7 @@ void add_measure_command(Command& root, load::LoadMaker maker) {
   auto options = std::make_shared<MeasureOptions>();
   Command command = root.subcommand("measure", "Drive load at a server and measure joules and milliseconds per token");
   options->run.add_to(command);
+  add_verbose_flag(command, options->verbose);
   options->workload.add_to(command);
   options->vllm_files.add_to(command);
   command.action([options, maker = std::move(maker)] { return run_measure(*options, maker); });

@@ -1,6 +1,5 @@
 #include "cli/output.hpp"
 
-#include <algorithm>
 #include <iostream>
 
 #include "base/format.hpp"
@@ -14,6 +13,11 @@ bool printed = false;
 
 std::string json_lines(const Json& result, const std::vector<Warning>& warnings) {
   return with_controls_escaped(json_text(json_document(result, warnings))) + "\n";
+}
+
+bool repeats_banner(const Warning& warning, std::string_view text) {
+  return (warning.code == "simulated" && text.starts_with("SIMULATED: ")) ||
+         (warning.code == "projected" && text.find("\nPROJECTED: ") != std::string_view::npos);
 }
 
 }  // namespace
@@ -36,9 +40,12 @@ void print_json_unless_printed(const Json& result) {
 
 // All output passes through these two, so a name that was not made printable can still not steer the terminal.
 void print_text(std::string_view text, const std::vector<Warning>& warnings) {
-  for (const Warning& warning : warnings) print_note("warning: " + without_controls(warning.message));
   printed = true;
-  if (!(std::cout << without_controls(text, "\n") << std::flush)) throw RunError("cannot write to standard output.");
+  std::cout << without_controls(text, "\n") << std::flush;
+  for (const Warning& warning : warnings) {
+    if (!repeats_banner(warning, text)) print_note("warning: " + without_controls(warning.message));
+  }
+  if (!std::cout) throw RunError("cannot write to standard output.");
 }
 
 void print_written(const std::string& file, bool json, const std::vector<Warning>& warnings) {
@@ -47,12 +54,6 @@ void print_written(const std::string& file, bool json, const std::vector<Warning
   } else {
     print_text("Wrote " + file + "\n", warnings);
   }
-}
-
-void refuse_to_overwrite_unless(const std::filesystem::path& file, const std::vector<std::string>& extensions) {
-  if (std::ranges::count(extensions, file.extension().string()) > 0 || !std::filesystem::is_regular_file(file)) return;
-  throw InputError(formatted("{} exists, and is another kind of file. Name one that ends in {}.",
-                             printable(file.string()), joined(extensions, " or ")));
 }
 
 void print_note(std::string_view line) { std::cerr << without_controls(line, "\n") + "\n"; }

@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/overwrite.hpp"
 #include "cli/result_files.hpp"
 #include "cli/results.hpp"
 #include "cli/source_options.hpp"
@@ -15,6 +16,7 @@ struct ReportOptions {
   bool markdown = false;
   bool json = false;
   calibrate::PredictionOptions predicting;
+  Overwrite overwrite;
   SourceOptions reading;
 };
 
@@ -43,6 +45,7 @@ Exit run_report(const ReportOptions& options) {
   if (options.markdown) print_text(report::markdown_of(document), warnings);
   if (options.markdown && !options.out) return Exit::done;
   const std::string file = options.out.value_or("report.html");
+  options.overwrite.check(file, report_output);
   write_report(file, document);
   if (!options.markdown) print_written(file, options.json, warnings);
   return Exit::done;
@@ -60,6 +63,7 @@ void add_report_command(Command& root) {
       .choice("--study", options->study, {"registered", "none", "window", "thermal"},
               "Report on the sources as this study")
       .flag("--json", options->json, "Print the file's name as JSON");
+  options->overwrite.add_to(command);
   add_prediction_flags(command, options->predicting);
   options->reading.add_to(command);
   command.action([options] { return run_report(*options); });

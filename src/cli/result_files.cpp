@@ -12,7 +12,6 @@
 namespace tokwatt::cli {
 
 void write_report(const std::filesystem::path& file, const report::Document& document) {
-  refuse_to_overwrite_unless(file, {".html", ".htm", ".md"});
   write_file(file, file.extension() == ".md" ? report::markdown_of(document)
                                              : report::html_of(document, web::report_template()));
 }

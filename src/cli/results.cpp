@@ -18,14 +18,19 @@ Json result_document(const analysis::RunResult& result, const calibrate::Predict
   return json;
 }
 
-Exit print_result(const analysis::RunResult& result, bool json, const calibrate::PredictionOptions& predicting) {
-  if (json) {
+Exit print_result(const analysis::RunResult& result, ResultForm form, const calibrate::PredictionOptions& predicting) {
+  if (form.json) {
     print_json(result_document(result, predicting), result.warnings);
   } else {
-    print_text(text::result_text(result) + text::prediction_text(result, calibrate::predict_run(result, predicting)),
+    print_text(text::result_text(result, form.verbose) +
+                   text::prediction_text(result, calibrate::predict_run(result, predicting)),
                result.warnings);
   }
   return result.valid() ? Exit::done : Exit::not_valid;
+}
+
+void add_verbose_flag(Command& command, bool& verbose) {
+  command.flag("--verbose,-v", verbose, "Also print each level's details, and the checks that could not be made");
 }
 
 void add_prediction_flags(Command& command, calibrate::PredictionOptions& options) {

@@ -9,11 +9,20 @@
 
 namespace tokwatt::cli {
 
+/// --json and --verbose.
+struct ResultForm {
+  bool json = false;
+  bool verbose = false;
+};
+
 /// Prints the result as `measure` and `analyze` do, and gives their exit status.
-Exit print_result(const analysis::RunResult& result, bool json, const calibrate::PredictionOptions& predicting = {});
+Exit print_result(const analysis::RunResult& result, ResultForm form,
+                  const calibrate::PredictionOptions& predicting = {});
 
 /// What it prints as JSON, and what result.json holds.
 Json result_document(const analysis::RunResult& result, const calibrate::PredictionOptions& predicting = {});
+
+void add_verbose_flag(Command& command, bool& verbose);
 
 /// --deployment and --constants.
 void add_prediction_flags(Command& command, calibrate::PredictionOptions& options);

@@ -20,9 +20,8 @@ bool asks_for_a_key(const std::string& flag) {
 
 }  // namespace
 
-std::string unexpected_words_message(const std::vector<std::string>& words) {
+std::string unexpected_words_message(const std::vector<std::string>& words, std::string advice) {
   std::vector<std::string> shown;
-  std::string advice = "Add --help to see the flags.";
   bool follows_flag = false;
   for (const std::string& word : words) {
     const bool is_flag = word.starts_with('-') && !parse_number(word);

@@ -6,6 +6,7 @@
 #include "base/shell.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/overwrite.hpp"
 #include "cli/result_files.hpp"
 #include "cli/results.hpp"
 #include "cli/source_options.hpp"
@@ -27,6 +28,7 @@ struct StudyOptions {
   std::optional<std::string> defaults_out;
   std::optional<std::string> report;
   bool json = false;
+  Overwrite overwrite;
   SourceOptions reading;
   SpanOptions span;
   analysis::WindowRules window;
@@ -71,6 +73,7 @@ Exit run_window_study(const StudyOptions& options) {
   if (options.grid) rules.durations_s = grid_from(*options.grid);
   if (options.tolerance) rules.tolerance = fraction_for("--tolerance", *options.tolerance, any_tolerance);
   const std::optional<Span> span = options.span.span();
+  if (options.report) options.overwrite.check(*options.report, report_output);
   const Sources sources(options);
   const analysis::WindowStudy study = study_window(sources.recordings, rules, span);
   if (options.report)
@@ -83,6 +86,7 @@ Exit run_thermal_study(const StudyOptions& options) {
   analysis::ThermalRules rules = options.thermal;
   if (options.grid) rules.grid_s = grid_from(*options.grid);
   if (options.tolerance) rules.bias_tolerance = fraction_for("--tolerance", *options.tolerance, any_tolerance);
+  if (options.report) options.overwrite.check(*options.report, report_output);
   const Sources sources(options);
   const analysis::ThermalStudy study = study_thermal(sources.recordings, rules);
   if (options.report)
@@ -95,6 +99,7 @@ void add_shared_options(Command& command, StudyOptions& options) {
   command.option("sources", options.sources, "Run folders or captures").required();
   command.option("--defaults-out", options.defaults_out, "Write or update a file for measure --defaults");
   command.option("--report", options.report, "Also write the study's report: FILE.html, or FILE.md");
+  options.overwrite.add_to(command);
   command.flag("--json", options.json, "Print the study as JSON");
   options.reading.add_to(command);
 }
@@ -113,7 +118,7 @@ void add_window_study(Command& study) {
 
 void add_thermal_study(Command& study) {
   const auto options = std::make_shared<StudyOptions>();
-  Command command = study.subcommand("thermal", "How long the die takes to settle, and what measuring sooner costs");
+  Command command = study.subcommand("thermal", "How long the GPU takes to warm up, and what measuring sooner costs");
   command.option("--observation", options->thermal.observation_s, {1, 86400}, "Seconds of each level to look at");
   command.option("--smoothing", options->thermal.gate.temperature_smoothing_s, {1, 600},
                  "Seconds in the trailing mean of temperature");
@@ -126,7 +131,8 @@ void add_thermal_study(Command& study) {
 }  // namespace
 
 void add_study_command(Command& root) {
-  Command study = root.subcommand("study", "Derive the protocol's defaults for your own hardware");
+  Command study =
+      root.subcommand("study", "Find the window and warm-up that your hardware needs, or run a study from a file");
   add_window_study(study);
   add_thermal_study(study);
   add_study_run_command(study);

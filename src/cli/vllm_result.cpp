@@ -43,9 +43,11 @@ void VllmResultFiles::add_to(Command& command) {
       .option("--metadata", metadata_, "KEY=VALUE pairs to keep in it")
       .option("--percentile-metrics", metrics_, "Which of ttft, tpot, itl and e2el it holds")
       .option("--metric-percentiles", percentiles_, "Which percentiles of them");
+  overwrite_.add_to(command);
 }
 
 void VllmResultFiles::check() {
+  if (save_ && !append_ && name_) overwrite_.check(fs::path(folder_) / *name_, vllm_result_output);
   choices_.metrics = comma_separated(metrics_);
   for (const std::string& metric : choices_.metrics) {
     if (metric != "ttft" && metric != "tpot" && metric != "itl" && metric != "e2el") {

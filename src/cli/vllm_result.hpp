@@ -2,6 +2,7 @@
 
 #include "analysis/result.hpp"
 #include "cli/command.hpp"
+#include "cli/overwrite.hpp"
 #include "recording/recording.hpp"
 #include "report/vllm_json.hpp"
 
@@ -25,6 +26,7 @@ class VllmResultFiles {
   std::string percentiles_ = "99";
   std::vector<std::string> metadata_;
   report::VllmChoices choices_;
+  Overwrite overwrite_;
 };
 
 }  // namespace tokwatt::cli

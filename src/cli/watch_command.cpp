@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/interrupts.hpp"
 #include "cli/output.hpp"
+#include "cli/overwrite.hpp"
 #include "cli/progress_display.hpp"
 #include "load/endpoint.hpp"
 #include "report/watch_json.hpp"
@@ -31,6 +32,7 @@ struct WatchOptions {
   std::optional<std::string> since;
   std::optional<std::string> server_labels;
   std::optional<std::string> workload_file;
+  Overwrite overwrite;
   std::optional<double> idle_power_w;
   watch::Prices prices;
   bool json = false;
@@ -115,7 +117,7 @@ watch::Watched watch_now(const WatchOptions& options) {
 }
 
 Exit run_watch(const WatchOptions& options) {
-  if (options.workload_file) refuse_to_overwrite_unless(*options.workload_file, {".json"});
+  if (options.workload_file) options.overwrite.check(*options.workload_file, workload_output);
   watch::Watched watched = options.since ? watch_past(options) : watch_now(options);
   const watch::Ledger& ledger = watched.ledger;
   // The summary of a long watch must come out even if its workload cannot be saved.
@@ -140,7 +142,8 @@ Exit run_watch(const WatchOptions& options) {
 
 void add_watch_command(Command& root) {
   const auto options = std::make_shared<WatchOptions>();
-  root.subcommand("watch", "Count the joules per token of a server in production, with no load sent")
+  Command command = root.subcommand("watch", "Count the joules per token of a server in production, with no load sent");
+  command
       .repeated("--url,--base-url", options->urls,
                 "A server on the metered GPUs; repeatable. A key comes from OPENAI_API_KEY")
       .repeated("--sensor", options->sensors.sensors,
@@ -162,11 +165,12 @@ void add_watch_command(Command& root) {
       .group("Prices")
       .option("--price-per-kwh", options->prices.price_per_kwh, {0, 1e9}, "Gives the cost, in its currency")
       .option("--co2-g-per-kwh", options->prices.co2_g_per_kwh, {0, 1e5}, "The grid's intensity, which gives the CO2")
-      .option("--pue", options->prices.pue, {1, 10}, "The facility's energy over the equipment's; scales cost and CO2")
-      .action([options] {
-        options->sensors.gpus = comma_separated(options->sensors.gpus);
-        return run_watch(*options);
-      });
+      .option("--pue", options->prices.pue, {1, 10}, "The facility's energy over the equipment's; scales cost and CO2");
+  options->overwrite.add_to(command.group("Options"));
+  command.action([options] {
+    options->sensors.gpus = comma_separated(options->sensors.gpus);
+    return run_watch(*options);
+  });
 }
 
 }  // namespace tokwatt::cli

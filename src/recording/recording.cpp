@@ -34,7 +34,7 @@ void choose_again(Outline& outline, const std::vector<std::string>& gpus, std::v
   if (!gpus.empty()) choose_gpus(outline.info.devices, gpus);
   if (!std::ranges::equal(recorded, outline.info.devices, {}, &Device::metered, &Device::metered)) {
     warnings.push_back({"gpus_chosen_again",
-                        "--gpu meters other GPUs than the run did, so its warm-up gate and its "
+                        "--gpu meters other GPUs than the run did, so its warm-up and its "
                         "stopping rule watched different ones."});
   }
 }

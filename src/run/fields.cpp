@@ -92,15 +92,15 @@ std::vector<Field> field_table() {
     {"--sweep-levels", &P::sweep_levels, "Levels up to the rate that auto found", {1, 50}, "4"}});
   group("Protocol (times in seconds)", {
     {"--quick", &P::quick, "A minute a level, with the warm J/token projected from it", {}, "false"},
-    {"--idle", &P::idle_s, "The baseline before any traffic", duration, "10", "/idle_s"},
-    {"--warmup", &P::warmup, "gate (the default), published (the thermal study's gate), fixed (300 s), none, or a time"},
-    {"--warmup-timeout", &P::warmup_timeout_s, "When the gate gives up (900)", measured_duration},
-    {"--ramp", &P::ramp_s, "Left out before the windows (30; 0 with --precision and the gate)", duration},
+    {"--idle", &P::idle_s, "Time to read idle power before any traffic; skipped with --sensor none", duration, "10", "/idle_s"},
+    {"--warmup", &P::warmup, "gate (wait until power and temperature settle; the default), published (the same, with no allowance for uneven load), fixed (300 s), none, or a time"},
+    {"--warmup-timeout", &P::warmup_timeout_s, "Give up waiting for the GPU to settle after this long (900)", measured_duration},
+    {"--ramp", &P::ramp_s, "Left out before the windows (30; 0 with --precision and --warmup gate)", duration},
     {"--window", &P::window_s, "The length of a window (240)", measured_duration},
     {"--windows", &P::windows, "How many windows (3)", {1, 10000}},
     {"--precision", &P::precision, "Stop each level when its 95 % interval is this narrow, as in 2%"},
-    {"--min-time", &P::min_time_s, "The floor on time for --precision (30)", measured_duration},
-    {"--max-time", &P::max_time_s, "The ceiling on time for --precision (720)", measured_duration},
+    {"--min-time", &P::min_time_s, "The shortest time for --precision (30)", measured_duration},
+    {"--max-time", &P::max_time_s, "The longest time for --precision (720)", measured_duration},
     {"--drain", &P::drain_s, "The wait for open requests (15 + twice the slowest, at most 600)", duration},
     {"--defaults", &P::defaults_file, "A file of defaults that a study derived"}});
   group("Sensors", {

@@ -105,7 +105,7 @@ void LevelRunner::cool_down(const analysis::GateRules& rules) {
       unsaved_.events.push_back(
           {.time_s = now_s(),
            .code = "cooldown_timed_out",
-           .message = formatted("The die had not cooled after {:g} s: {}.", rules.timeout_s, gate.waiting_for())});
+           .message = formatted("The GPU had not cooled after {:g} s: {}.", rules.timeout_s, gate.waiting_for())});
       return;
     }
     wait({.phase = Phase::cooling, .detail = gate.waiting_for(), .latest_end_s = timeout_s}, now_s() + 1);

@@ -13,15 +13,19 @@ namespace {
 
 std::string without_url_secrets(const Field& field, const std::string& value) {
   if (field.flag() == "--url") return net::parse_url(value).shown();
-  const std::size_t colon = value.find(':');
-  if (field.flag() != "--sensor" || colon == std::string::npos || value.starts_with("rapl:")) return value;
-  // A resumed run needs the labels that choose Prometheus's hosts.
-  const std::size_t labels = std::min(value.find('#', colon), value.size());
-  const net::Url url = net::parse_url(value.substr(colon + 1, labels - colon - 1), field.flag());
-  return value.substr(0, colon + 1) + url.shown() + value.substr(labels);
+  return field.flag() == "--sensor" ? sensor_without_secrets(value) : value;
 }
 
 }  // namespace
+
+std::string sensor_without_secrets(const std::string& value) {
+  const std::size_t colon = value.find(':');
+  if (colon == std::string::npos || value.starts_with("rapl:")) return value;
+  // A resumed run needs the labels that choose Prometheus's hosts.
+  const std::size_t labels = std::min(value.find('#', colon), value.size());
+  const net::Url url = net::parse_url(value.substr(colon + 1, labels - colon - 1), "--sensor");
+  return value.substr(0, colon + 1) + url.shown() + value.substr(labels);
+}
 
 RunPatch overlaid(RunPatch under, const RunPatch& over) {
   for (const Field& field : fields()) {

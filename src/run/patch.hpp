@@ -58,6 +58,9 @@ struct RunPatch {
 RunPatch overlaid(std::span<const RunPatch> layers);
 RunPatch overlaid(RunPatch under, const RunPatch& over);
 
+/// A value of --sensor without the password and the query of its URL.
+std::string sensor_without_secrets(const std::string& value);
+
 /// The patch as a recording holds it: {"--rate": ["2,10"], "--demo": []}. A value that can hold a secret is null, and
 /// URLs have lost theirs.
 std::string stored_patch(const RunPatch& patch);

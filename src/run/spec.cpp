@@ -49,6 +49,8 @@ RunSpec resolve(std::span<const RunPatch> layers) {
                .note = patch.note.value_or(""),
                .price_per_kwh = patch.price_per_kwh,
                .co2_g_per_kwh = patch.co2_g_per_kwh};
+  // With no sensor there is no idle power to take. The recorded setting stays, as a resume may bring a sensor.
+  if (!asked.idle_s && patch.sensors == std::vector<std::string>{"none"}) spec.method.idle_s = 0;
   spec.method_json = json_text(method_document(patch, spec), -1);
   if (patch.warmup_requests > 0) {
     spec.warnings.push_back({"flag_ignored", "--num-warmups is not used: tokwatt warms up by time, with --warmup."});

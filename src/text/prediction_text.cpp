@@ -10,7 +10,7 @@ namespace {
 
 std::string predicted_table(const analysis::RunResult& result, const calibrate::Prediction& prediction,
                             const std::string& deployment) {
-  std::vector<terminal::Row> rows{{"", "TPOT ms", "TTFT ms", "tok/s", "W", "J/token", "of limit", "held by"}};
+  std::vector<terminal::Row> rows{{"", "TPOT ms", "TTFT ms", "tok/s", "W", "J/token", "of limit", "limited by"}};
   for (std::size_t at = 0; at < prediction.levels.size(); ++at) {
     const std::optional<calibrate::PredictedLevel>& predicted = prediction.levels[at];
     if (!predicted || predicted->deployment != deployment) continue;

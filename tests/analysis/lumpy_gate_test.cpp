@@ -82,7 +82,7 @@ TEST(GateTimeout, NamesAGpuThatThrottlesOnlyInBursts) {
 
 TEST(GateTimeout, NamesTheLoadWhenThePublishedGateCannotAllowForIt) {
   expect_says(after_timeout(support::simulated_level(long_prompts(0.2), 1), GateKind::published),
-              "the load itself swings the die", "--warmup gate");
+              "the load itself swings the temperature", "--warmup gate");
 }
 
 TEST(GateTimeout, NamesATimeoutThatNoDieCouldMeet) {

@@ -25,9 +25,9 @@ def test_a_level_gives_joules_per_request_and_input_token_and_nothing_per_output
     assert set(unknown) == {None}
 
     tokwatt.run("report", "run", "--markdown", "--out", "report.md")
-    for shown in (tokwatt.run("analyze", "run").stdout, (tokwatt.folder / "report.md").read_text()):
+    for shown in (tokwatt.run("analyze", "run", "-v").stdout, (tokwatt.folder / "report.md").read_text()):
         assert "J/request" in shown
-        assert not [word for word in ("Output", "TTFT", "First token", "tokens out") if word in shown]
+        assert not [word for word in ("Output", "TTFT", "First token", "answer length") if word in shown]
     tokwatt.run("export", "run", "--out", "capture")
     assert tokwatt.json("analyze", "capture")["levels"][1]["energy"] == energy
 

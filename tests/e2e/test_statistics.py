@@ -36,7 +36,7 @@ def test_the_published_gate_times_out_there_and_says_why(tokwatt):
     flags = ["--rate", 0.4, "--seed", 1, "--warmup", "published", "--warmup-timeout", 400]
     (level,) = tokwatt.json(*LONG_PROMPTS, *flags, status=3)["levels"]
     assert (level["warmup"]["outcome"], level["warmup"]["gate"]) == ("timed_out", "published")
-    assert "the load itself swings the die" in warmed_up(level)["detail"]
+    assert "the load itself swings the temperature" in warmed_up(level)["detail"]
     assert "--warmup gate" in warmed_up(level)["remedy"]
 
 
@@ -116,7 +116,7 @@ def test_only_the_quick_rows_of_a_mixed_run_are_called_projected(tokwatt):
     tokwatt.run("study", "run", "s.yaml", "--demo", "--seed", 1, "--out", "run")
     shown = tokwatt.run("analyze", "run").stdout
     assert "projected (95%)" not in shown
-    assert re.findall(r"  valid(, projected)?$", shown, re.MULTILINE) == [", projected", ""]
+    assert re.findall(r"  valid(, projected)?  ", shown, re.MULTILINE) == [", projected", ""]
 
 
 @pytest.mark.parametrize("flags", [["--warmup", "gate"], ["--precision", "2%"], ["--window", 30], ["--probe"]])

@@ -62,7 +62,7 @@ test("a run's report gives the verdict first, then charts and tables of the same
   const conditions = card(page, /^Conditions at 10/);
   await expect(conditions.getByRole("table")).toBeHidden();
   await conditions.locator("summary").press("Enter");
-  await expect(conditions.getByRole("table")).toContainText("the gate opened");
+  await expect(conditions.getByRole("table")).toContainText("the warm-up finished");
   expect(await copied(page, button(page, "Copy as Markdown"))).toBe(
     tokwatt.run(["report", "run", "--markdown"]).stdout,
   );
