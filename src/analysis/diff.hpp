@@ -6,7 +6,7 @@
 
 #include "analysis/study.hpp"
 
-// Is B really different from A? See docs/studies.md.
+// Is B really different from A? See docs/ci.md.
 namespace tokwatt::analysis {
 
 /// Every name that DiffRules::metrics may hold.
@@ -21,6 +21,7 @@ struct DiffRules {
 struct LevelOrigin {
   int source = 0;  ///< which of its side's recordings
   std::string settings_in_force_json = "{}";
+  bool simulated = false;
 };
 
 /// One side's levels, from all of its runs. A repeat is a segment: levels with the same traffic on one start of a
@@ -47,6 +48,8 @@ struct Comparison {
   std::optional<Interval> change;  ///< B / A - 1. All of a diff's intervals hold together, 95 % of the time.
   bool run_to_run_known = false;
   Finding finding = Finding::inconclusive;
+  /// How the two sides' requests differ. If they do, the finding says nothing of the servers.
+  std::vector<std::string> workload_differences = {};
 };
 
 struct Diff {
@@ -57,6 +60,8 @@ struct Diff {
   Disclosure disclosure;
 
   [[nodiscard]] bool any(Finding finding) const;
+  /// Those of all the comparisons, each once.
+  [[nodiscard]] std::vector<std::string> workload_differences() const;
   /// Whether a level or a metric was left out, because a side lacks it.
   [[nodiscard]] bool partial() const;
   [[nodiscard]] bool different() const { return any(Finding::worse) || any(Finding::better); }

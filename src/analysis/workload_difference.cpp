@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <map>
+#include <tuple>
 
 #include "base/format.hpp"
 #include "base/json.hpp"
@@ -22,7 +23,7 @@ std::map<std::string, std::string> shaping_settings(const std::string& settings_
   const JsonNode workload = JsonNode(settings)["workload"];
   if (!load) return {};
   std::map<std::string, std::string> shaping;
-  // A plain length is judged by the lengths that were served.
+  // A plain length is judged by its mean.
   for (const char* name : {"input_len", "output_len"}) {
     const std::string shape = load[name].text();
     shaping[name] = shape.empty() || parse_number(shape) || shape.starts_with("fixed:") ? "fixed" : shape;
@@ -54,15 +55,20 @@ std::map<std::string, std::string> shaping_settings(const std::string& settings_
 
 std::vector<WorkloadDifference> workload_differences(const MeasuredLevel& a, const MeasuredLevel& b) {
   std::vector<WorkloadDifference> differences;
-  for (const auto& [subject, length] : {std::pair{"input", &ServingFigures::input_tokens_per_request},
-                                        {"output", &ServingFigures::output_tokens_per_request}}) {
-    const std::optional<double> in_a = a.result->service.*length;
-    const std::optional<double> in_b = b.result->service.*length;
-    if (in_a && in_b && std::abs(*in_b - *in_a) > 0.1 * *in_a)
-      differences.push_back({subject, formatted("length ({:.0f} and {:.0f} tokens)", *in_a, *in_b)});
-  }
   const Traffic& traffic_a = a.result->level.traffic;
   const Traffic& traffic_b = b.result->level.traffic;
+  for (const auto& [subject, asked, served] :
+       {std::tuple{"input", &Traffic::mean_input_tokens, &ServingFigures::input_tokens_per_request},
+        {"output", &Traffic::mean_output_tokens, &ServingFigures::output_tokens_per_request}}) {
+    const auto differ = [&, name = subject](std::optional<double> in_a, std::optional<double> in_b, double tolerance) {
+      if (!in_a || !in_b || std::abs(*in_b - *in_a) <= tolerance * *in_a) return false;
+      differences.push_back({name, formatted("{} length ({:.0f} and {:.0f} tokens)", name, *in_a, *in_b)});
+      return true;
+    };
+    // The lengths that were served are a sample, and those that were asked for are not.
+    if (!differ(a.result->service.*served, b.result->service.*served, 0.1))
+      differ(traffic_a.*asked, traffic_b.*asked, 0.005);
+  }
   if (traffic_a.rate && traffic_a.burstiness != traffic_b.burstiness) {
     differences.push_back(
         {"arrivals", formatted("how they arrive ({} and {})", arrivals_name(traffic_a), arrivals_name(traffic_b))});

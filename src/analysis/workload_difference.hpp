@@ -14,7 +14,7 @@ struct MeasuredLevel {
 
 struct WorkloadDifference {
   std::string subject;
-  std::string text;  ///< "length (256 and 64 tokens)"
+  std::string text;  ///< "input length (256 and 64 tokens)"
 };
 
 /// How the requests of two levels at one rate or concurrency differ, as far as their recordings show.

@@ -3,8 +3,11 @@
 #include "analysis/quick.hpp"
 #include "analysis/run.hpp"
 #include "cli/commands.hpp"
+#include "cli/csv_flag.hpp"
 #include "cli/results.hpp"
 #include "cli/source_options.hpp"
+#include "cli/terms_options.hpp"
+#include "report/table_json.hpp"
 
 namespace tokwatt::cli {
 namespace {
@@ -15,6 +18,8 @@ struct AnalyzeOptions {
   bool quick = false;
   ResultForm form;
   calibrate::PredictionOptions predicting;
+  TermsOptions terms;
+  GateOptions gate;
   SourceOptions reading;
 };
 
@@ -28,15 +33,24 @@ void add_analyze_command(Command& root) {
   command.flag("--quick", options->quick, "What measure --quick would have said, from each level's first minute");
   command.flag("--json", options->form.json, "Print the result as JSON");
   add_verbose_flag(command, options->form.verbose);
+  add_csv_flag_for(command, options->form.json, report::level_rows);
   add_prediction_flags(command, options->predicting);
+  options->terms.add_targets_to(command);
+  options->terms.add_prices_to(command);
+  options->gate.add_to(command);
+  options->gate.overwrite.add_to(command);
   options->reading.add_to(command);
   command.action([options] {
+    options->gate.prepare(GateOptions::Subject::one_run);
     const std::optional<Span> span = options->span.span();
     if (span && options->quick)
       throw InputError("--quick does not go with --from or --to: it takes each level's first minute.");
-    std::unique_ptr<recording::Recording> source = options->reading.open(options->source);
+    std::unique_ptr<recording::Recording> source = options->terms.applied_to(options->reading.open(options->source));
     if (options->quick) source = analysis::first_minutes(std::move(source));
-    return print_result(analysis::analyze_recording(*source, span), options->form, options->predicting);
+    const analysis::RunResult result = analysis::analyze_recording(*source, span);
+    const Exit status = print_result(result, options->form, options->predicting, options->gate);
+    options->gate.save_junit(result);
+    return status;
   });
 }
 

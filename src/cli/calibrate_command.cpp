@@ -10,6 +10,7 @@
 #include "calibrate/observations.hpp"
 #include "calibrate/planner_files.hpp"
 #include "cli/commands.hpp"
+#include "cli/csv_flag.hpp"
 #include "cli/output.hpp"
 #include "cli/overwrite.hpp"
 #include "cli/plan_options.hpp"
@@ -103,6 +104,7 @@ void add_calibrate_command(Command& root) {
       .flag("--all", options->all, "List every point, however many")
       .flag("--json", options->json, "Print JSON");
   options->overwrite.add_to(command);
+  add_csv_flag(command, options->json, {"points"});
   add_plan_flags(command, options->request, {planner::Topic::workload, planner::Topic::prices, planner::Topic::pools});
   command.group("Workload")
       .option("--input-len", options->request.input_len, {1, 1 << 24},

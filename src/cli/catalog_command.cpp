@@ -7,7 +7,9 @@
 #include "catalog/catalog_json.hpp"
 #include "catalog/catalog_text.hpp"
 #include "cli/commands.hpp"
+#include "cli/csv_flag.hpp"
 #include "cli/output.hpp"
+#include "report/table_json.hpp"
 
 namespace tokwatt::cli {
 namespace {
@@ -93,7 +95,9 @@ Exit run_catalog(const CatalogOptions& options) {
 
 void add_catalog_command(Command& root) {
   const auto options = std::make_shared<CatalogOptions>();
-  root.subcommand("catalog", "List the models and hardware that the planner knows, with their sources")
+  Command command =
+      root.subcommand("catalog", "List the models and hardware that the planner knows, with their sources");
+  command
       .option(
           "subject", options->subject,
           "models, gpus, boxes, links, nics, fabrics, formats or presets; an id; or a config.json (default: list all)")
@@ -101,8 +105,13 @@ void add_catalog_command(Command& root) {
       .flag("--fields", options->fields, "List the fields that a catalog file or --set can give")
       .repeated("--catalog", options->files, "A JSON file of entries to add or override")
       .repeated("--set", options->settings, "ID.FIELD=VALUE: override one figure")
-      .flag("--json", options->json, "Print JSON; a listing is itself a catalog file")
-      .action([options] { return run_catalog(*options); });
+      .flag("--json", options->json, "Print JSON; a listing is itself a catalog file");
+  add_csv_flag_for(command, options->json, [options](const Json& listing) {
+    const std::optional<Kind> kind = kind_named(options->subject);
+    if (!kind) throw InputError("--csv needs one kind of entry, as in `tokwatt catalog gpus --csv`.");
+    return report::flat_rows(listing, {std::string(plural_of(*kind))});
+  });
+  command.action([options] { return run_catalog(*options); });
 }
 
 }  // namespace tokwatt::cli

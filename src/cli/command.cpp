@@ -106,6 +106,15 @@ Command& Command::flag(const std::string& names, bool& target, const std::string
   return *this;
 }
 
+Command& Command::form(const std::string& name, const std::function<void()>& choose, const std::string& help) {
+  CLI::Option* added = app_->add_flag_callback(name, choose, help);
+  for (const char* other : {"--json", "--csv", "--markdown"}) {
+    CLI::Option* earlier = app_->get_option_no_throw(other);
+    if (earlier != nullptr && earlier != added) added->excludes(earlier)->group(earlier->get_group());
+  }
+  return *this;
+}
+
 Command& Command::option(const std::string& names, std::string& target, const std::string& help) {
   add_text(*app_, names, help, "TEXT", [&target](const std::string& text) { target = text; })->default_str(target);
   return *this;

@@ -27,6 +27,8 @@ class Command {
   Command& group(const std::string& heading);
 
   Command& flag(const std::string& names, bool& target, const std::string& help);
+  /// A flag for another form of output. It excludes those before it, so add it after --json.
+  Command& form(const std::string& name, const std::function<void()>& choose, const std::string& help);
   Command& option(const std::string& names, std::string& target, const std::string& help);
   Command& option(const std::string& names, std::optional<std::string>& target, const std::string& help);
   Command& choice(const std::string& names, std::string& target, const std::vector<std::string>& allowed,

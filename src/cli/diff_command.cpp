@@ -6,14 +6,19 @@
 
 #include "analysis/diff.hpp"
 #include "analysis/fingerprint.hpp"
+#include "analysis/repeats.hpp"
 #include "analysis/run.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "cli/commands.hpp"
+#include "cli/csv_flag.hpp"
 #include "cli/output.hpp"
 #include "cli/results.hpp"
 #include "cli/source_options.hpp"
+#include "cli/terms_options.hpp"
+#include "report/checks.hpp"
 #include "report/study_json.hpp"
+#include "text/checks_text.hpp"
 #include "text/study_text.hpp"
 
 namespace tokwatt::cli {
@@ -27,9 +32,11 @@ struct DiffOptions {
   std::vector<std::string> b;
   std::string min_effect = "2%";
   std::string metrics = joined(analysis::DiffRules().metrics, ",");
-  std::string fail_on = "different";
+  std::string fail_on;
   SpanOptions span;
   bool json = false;
+  TermsOptions terms;
+  GateOptions gate;
   SourceOptions reading;
 };
 
@@ -57,7 +64,7 @@ analysis::DiffSide read_side(const std::vector<std::string>& sources, const Diff
   analysis::DiffSide side{.name = joined(sources, ", ")};
   std::set<std::string> labels;
   for (const std::string& source : sources) {
-    const auto recording = options.reading.open(source);
+    const auto recording = options.terms.applied_to(options.reading.open(source));
     add_unless_seen(seen, source, analysis::fingerprint_of(*recording));
     analysis::RunResult run = analysis::analyze_recording(*recording, options.span.span());
     for (analysis::Deviation& deviation : run.deviations) deviation.message = source + ": " + deviation.message;
@@ -88,6 +95,17 @@ bool fails(const analysis::Diff& diff, const std::string& fail_on) {
   return fail_on == "different" && diff.different();
 }
 
+/// Requirements take the place of the default, which would fail an improvement too.
+analysis::Checks with_fail_on(analysis::Checks checks, const analysis::Diff& diff, std::string fail_on) {
+  if (fail_on.empty()) fail_on = checks.empty() ? "different" : "never";
+  if (fail_on == "never") return checks;
+  const bool failed = fails(diff, fail_on);
+  checks.push_back({.requirement = "--fail-on " + fail_on,
+                    .decision = failed ? analysis::Decision::failed : analysis::Decision::passed,
+                    .detail = failed ? formatted("A comparison is {}.", fail_on) : ""});
+  return checks;
+}
+
 Exit run_diff(const DiffOptions& options) {
   const bool by_flags = options.sides.empty() && !options.a.empty() && !options.b.empty();
   if (!by_flags && (options.sides.size() != 2 || !options.a.empty() || !options.b.empty())) {
@@ -99,15 +117,20 @@ Exit run_diff(const DiffOptions& options) {
   const analysis::DiffSide a = read_side(by_flags ? options.a : sources_in(options.sides[0]), options, of_runs);
   const analysis::DiffSide b = read_side(by_flags ? options.b : sources_in(options.sides[1]), options, of_runs);
   if (of_runs.simulated) of_runs.warnings.push_back(analysis::simulated_warning());
-  analysis::Diff diff = analysis::diff(a, b, rules);
+  const GateOptions& gate = options.gate;
+  analysis::Diff diff = (gate.requirements.empty() ? analysis::diff : analysis::diff_of_any)(a, b, rules);
   diff.disclosure.add(of_runs);
+  const analysis::Checks checks = analysis::check_diff(gate.requirements, a, b, diff.disclosure);
   if (options.json) {
-    print_json(report::diff_json(diff), diff.disclosure.warnings);
+    print_json(report::with_checks(report::diff_json(diff), checks), diff.disclosure.warnings);
   } else {
-    print_text(text::diff_text(diff), diff.disclosure.warnings);
+    print_text(gate.markdown ? report::diff_comment(diff, checks) : text::diff_text(diff) + text::checks_text(checks),
+               diff.disclosure.warnings);
   }
+  const analysis::Checks all = with_fail_on(checks, diff, options.fail_on);
+  gate.save_junit(all, diff.disclosure.valid);
   if (!diff.disclosure.valid) return Exit::not_valid;
-  return fails(diff, options.fail_on) ? Exit::different : Exit::done;
+  return analysis::all_passed(all) ? Exit::done : Exit::different;
 }
 
 }  // namespace
@@ -122,11 +145,18 @@ void add_diff_command(Command& root) {
   command.option("--metrics", options->metrics,
                  "j_per_token, output_tokens_per_s, or the likes of ttft_p99_ms and e2e_mean_ms");
   command.choice("--fail-on", options->fail_on, {"different", "worse", "unproven", "never"},
-                 "When to exit with status 4");
+                 "When to exit with status 4 (different; with --require, never)");
   options->span.add_to(command);
   command.flag("--json", options->json, "Print the comparison as JSON");
+  add_csv_flag(command, options->json, {"comparisons"});
+  options->terms.add_targets_to(command);
+  options->gate.add_to(command);
+  options->gate.overwrite.add_to(command);
   options->reading.add_to(command);
-  command.action([options] { return run_diff(*options); });
+  command.action([options] {
+    options->gate.prepare(GateOptions::Subject::two_sides);
+    return run_diff(*options);
+  });
 }
 
 }  // namespace tokwatt::cli

@@ -10,6 +10,7 @@ namespace tokwatt::cli {
 namespace {
 
 bool printed = false;
+JsonPrinter json_printer;
 
 std::string json_lines(const Json& result, const std::vector<Warning>& warnings) {
   return with_controls_escaped(json_text(json_document(result, warnings))) + "\n";
@@ -22,17 +23,11 @@ bool repeats_banner(const Warning& warning, std::string_view text) {
 
 }  // namespace
 
-Json json_document(const Json& result, const std::vector<Warning>& warnings) {
-  Json document = {{"schema", 1}};
-  document.update(result);
-  Json& list = document["warnings"] = Json::array();
-  for (const Warning& warning : warnings) list.push_back({{"code", warning.code}, {"message", warning.message}});
-  return document;
+void print_json(const Json& result, const std::vector<Warning>& warnings) {
+  print_text(json_printer ? json_printer(result) : json_lines(result, warnings), warnings);
 }
 
-void print_json(const Json& result, const std::vector<Warning>& warnings) {
-  print_text(json_lines(result, warnings), warnings);
-}
+void print_json_as(JsonPrinter printer) { json_printer = std::move(printer); }
 
 void print_json_unless_printed(const Json& result) {
   if (!printed) std::cout << json_lines(result, {});

@@ -1,18 +1,23 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 #include <vector>
 
 #include "base/error.hpp"
 #include "base/json_fwd.hpp"
+#include "report/command_json.hpp"
 
 namespace tokwatt::cli {
 
-/// The document as every command gives it: `schema`, then the fields of `result`, then `warnings`.
-Json json_document(const Json& result, const std::vector<Warning>& warnings);
+using report::json_document;
 
 /// The document on standard output, and then the warnings on standard error.
 void print_json(const Json& result, const std::vector<Warning>& warnings = {});
+
+using JsonPrinter = std::function<std::string(const Json& result)>;
+/// From now on, `print_json` prints this in place of the document.
+void print_json_as(JsonPrinter printer);
 
 /// For a failure, which must not add a second document to a result that is already out.
 void print_json_unless_printed(const Json& result);

@@ -2,6 +2,7 @@
 
 #include "base/json.hpp"
 #include "cli/commands.hpp"
+#include "cli/csv_flag.hpp"
 #include "cli/output.hpp"
 #include "cli/plan_options.hpp"
 #include "cli/workload_option.hpp"
@@ -45,6 +46,7 @@ void add_plan_command(Command& root) {
   Command command = root.subcommand("plan", "Predict the memory, speed and energy of a model on some hardware");
   command.flag("--curves", options->curves, "Also give speed against context and concurrency, and energy against load")
       .flag("--json", options->json, "Print JSON");
+  add_csv_flag(command, options->json, {"serving"});
   add_plan_flags(command, options->request);
   options->workload.add_to(command);
   command.action([options] {
@@ -60,6 +62,7 @@ void add_compare_command(Command& root) {
       root.subcommand("compare", "Rank every layout of every preset, or of your own hardware, for a model");
   command.flag("--all", options->all, "List every layout, not only each preset's best (JSON always has them all)")
       .flag("--json", options->json, "Print JSON");
+  add_csv_flag(command, options->json, {"rows"});
   add_plan_flags(command, options->request);
   options->workload.add_to(command);
   command.action([options] {

@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "cli/commands.hpp"
+#include "cli/csv_flag.hpp"
 #include "cli/output.hpp"
 #include "cli/plan_options.hpp"
 #include "cli/workload_option.hpp"
@@ -68,6 +69,7 @@ void add_recommend_command(Command& root) {
       "recommend", "Find the deployments that meet latency targets with the fewest GPUs, least energy or least cost");
   command.flag("--all", options->all, "List every option, not only the trade-off (JSON always has them all)")
       .flag("--json", options->json, "Print JSON");
+  add_csv_flag(command, options->json, {"options"});
   command.group("Targets")
       .option("--goodput", options->goodput, "Limits for each request, in ms: ttft:500 tpot:50 e2el:10000")
       .option("--attainment", options->attainment, "The share of requests that must meet them")

@@ -5,8 +5,10 @@
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "cli/output.hpp"
+#include "report/checks.hpp"
 #include "report/prediction.hpp"
 #include "report/result_json.hpp"
+#include "text/checks_text.hpp"
 #include "text/prediction_text.hpp"
 #include "text/result_text.hpp"
 
@@ -18,15 +20,21 @@ Json result_document(const analysis::RunResult& result, const calibrate::Predict
   return json;
 }
 
-Exit print_result(const analysis::RunResult& result, ResultForm form, const calibrate::PredictionOptions& predicting) {
+Exit print_result(const analysis::RunResult& result, ResultForm form, const calibrate::PredictionOptions& predicting,
+                  const GateOptions& gate) {
+  const analysis::Checks checks = analysis::check_run(gate.requirements, result);
   if (form.json) {
-    print_json(result_document(result, predicting), result.warnings);
+    print_json(report::with_checks(result_document(result, predicting), checks), result.warnings);
+  } else if (gate.markdown) {
+    print_text(report::run_comment(result, checks), result.warnings);
   } else {
     print_text(text::result_text(result, form.verbose) +
-                   text::prediction_text(result, calibrate::predict_run(result, predicting)),
+                   text::prediction_text(result, calibrate::predict_run(result, predicting)) +
+                   text::checks_text(checks),
                result.warnings);
   }
-  return result.valid() ? Exit::done : Exit::not_valid;
+  if (!result.valid()) return Exit::not_valid;
+  return analysis::all_passed(checks) ? Exit::done : Exit::different;
 }
 
 void add_verbose_flag(Command& command, bool& verbose) {

@@ -6,6 +6,7 @@
 #include "base/json_fwd.hpp"
 #include "calibrate/prediction.hpp"
 #include "cli/command.hpp"
+#include "cli/gate_options.hpp"
 
 namespace tokwatt::cli {
 
@@ -17,7 +18,7 @@ struct ResultForm {
 
 /// Prints the result as `measure` and `analyze` do, and gives their exit status.
 Exit print_result(const analysis::RunResult& result, ResultForm form,
-                  const calibrate::PredictionOptions& predicting = {});
+                  const calibrate::PredictionOptions& predicting = {}, const GateOptions& gate = {});
 
 /// What it prints as JSON, and what result.json holds.
 Json result_document(const analysis::RunResult& result, const calibrate::PredictionOptions& predicting = {});

@@ -5,6 +5,7 @@
 #include "base/json.hpp"
 #include "base/shell.hpp"
 #include "cli/commands.hpp"
+#include "cli/csv_flag.hpp"
 #include "cli/output.hpp"
 #include "cli/overwrite.hpp"
 #include "cli/result_files.hpp"
@@ -113,6 +114,7 @@ void add_window_study(Command& study) {
   command.option("--warmup", options->window.warmup_s, {0, 1e6},
                  "Seconds to discard from a level that recorded no warm-up");
   add_shared_options(command, *options);
+  add_csv_flag(command, options->json, {"rates", "durations"});
   command.action([options] { return run_window_study(*options); });
 }
 
@@ -125,6 +127,7 @@ void add_thermal_study(Command& study) {
   command.option("--grid", options->grid, "The seconds that times are rounded up to (15,30,60,120,240,300,600,900)");
   command.option("--tolerance", options->tolerance, "The largest bias that does not matter (5%)");
   add_shared_options(command, *options);
+  add_csv_flag(command, options->json, {"cells"});
   command.action([options] { return run_thermal_study(*options); });
 }
 

@@ -14,6 +14,7 @@ class VllmResultFiles {
   void add_to(Command& command);
   /// Throws InputError for a bad value. Call it before `save`.
   void check();
+  [[nodiscard]] const Overwrite& overwrite() const { return overwrite_; }
   /// One result for each level, if any was asked for.
   void save(const recording::Recording& recording, const analysis::RunResult& result, bool quiet) const;
 

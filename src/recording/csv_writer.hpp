@@ -12,6 +12,9 @@
 
 namespace tokwatt::recording {
 
+/// One cell of text, quoted if need be.
+void append_csv_text(std::string& row, std::string_view text);
+
 /// Writes a CSV file a cell at a time. Numbers keep every digit, and no text can pass for a spreadsheet's formula.
 class CsvWriter {
  public:

@@ -36,7 +36,9 @@ DataTable changes_table(const Diff& diff) {
     table.rows.push_back({text_cell(analysis::traffic_name(one.traffic)), text_cell(one.metric),
                           text_cell(formatted("{} and {}", one.runs_a, one.runs_b)), number_cell(one.a),
                           number_cell(one.b), change_cell(one.change),
-                          text_cell(analysis::finding_name(one.finding), tone_of(one.finding))});
+                          one.workload_differences.empty()
+                              ? text_cell(analysis::finding_name(one.finding), tone_of(one.finding))
+                              : text_cell("other work", Tone::warn)});
   }
   return table;
 }
@@ -49,7 +51,12 @@ Verdict diff_verdict(const Diff& diff) {
   const double effect = 100 * diff.rules.min_effect;
   Verdict verdict{
       .tone = Tone::good, .word = "Equivalent", .title = formatted("{} is within {:g} % of {}", b, effect, a)};
-  if (diff.different()) {
+  if (const std::vector<std::string> differences = diff.workload_differences(); !differences.empty()) {
+    verdict = {.tone = Tone::warn,
+               .word = "Other work",
+               .title = formatted("{} and {} were not given the same requests", a, b),
+               .note = formatted("They differ in {}. ", joined(differences, ", and in "))};
+  } else if (diff.different()) {
     verdict.tone = diff.any(Outcome::worse) ? Tone::warn : Tone::good;
     verdict.word = !diff.any(Outcome::worse) ? "Better" : diff.any(Outcome::better) ? "Mixed" : "Worse";
     verdict.title = formatted("{} differs from {} by {:g} % or more", b, a, effect);

@@ -88,6 +88,7 @@ Json comparison_json(const Comparison& comparison) {
   json["change"] = interval_json(comparison.change);
   json["run_to_run_known"] = comparison.run_to_run_known;
   json["finding"] = finding_name(comparison.finding);
+  json["workload_differences"] = comparison.workload_differences;
   return json;
 }
 

@@ -87,6 +87,11 @@ std::string need_text(std::optional<bool> needed, double tolerance) {
 
 std::string diff_sentence(const Diff& diff) {
   const double effect = 100 * diff.rules.min_effect;
+  if (diff.comparisons.empty()) return "The two sides have no level and metric in common.";
+  if (const std::vector<std::string> differences = diff.workload_differences(); !differences.empty()) {
+    return formatted("The two sides' requests differ in {}, so the change says nothing of the servers.",
+                     joined(differences, ", and in "));
+  }
   if (diff.different())
     return formatted("B differs from A, by {:g}% or more, where the table says better or worse.", effect);
   if (diff.any(Finding::inconclusive)) {
@@ -132,7 +137,8 @@ std::string diff_text(const Diff& diff) {
     const int digits =
         one.change ? supported_digits({one.b, one.a * (1 + one.change->low), one.a * (1 + one.change->high)}, 4) : 4;
     rows.push_back({traffic_name(one.traffic), one.metric, formatted("{}/{}", one.runs_a, one.runs_b),
-                    number(one.a, digits), number(one.b, digits), change(one.change), finding_name(one.finding)});
+                    number(one.a, digits), number(one.b, digits), change(one.change),
+                    one.workload_differences.empty() ? finding_name(one.finding) : "other work"});
   }
   const bool repeated = std::ranges::all_of(diff.comparisons, &Comparison::run_to_run_known);
   return terminal::simulated_banner(diff.disclosure.simulated) + wrapped("A: ", diff.name_a) +

@@ -1,0 +1,3 @@
+# How often --require passes no change, and a true regression
+build requirements
+build/bench/requirements

@@ -1,0 +1,148 @@
+"""--require, --markdown and --junit on simulated runs."""
+
+import os
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+from conftest import BINARY, ROOT, Tokwatt
+
+LOAD = ["measure", "--demo", "--rate", 20, "--precision", "2%", "--goodput", "ttft:500", "tpot:20", "--quiet"]
+SHORT = ["measure", "--demo", "--warmup", 10, "--ramp", 5, "--window", 30, "--windows", 1, "--quiet"]
+GATE = ["--require", "j_per_token<=+2%", "--require", "targets"]
+CAPPED = ["--demo-power-limit", 400]
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    """Three runs each of the usual GPU, of a capped one, and of the capped one with slightly longer answers."""
+    tokwatt = Tokwatt(tmp_path_factory.mktemp("gate"))
+    sides = {"usual": [], "capped": CAPPED, "longer": [*CAPPED, "--output-len", 270]}
+    for number, (side, flags) in enumerate(sides.items()):
+        for repeat in (1, 2, 3):
+            tokwatt.run(*LOAD, *flags, "--seed", 10 * number + repeat, "--out", f"{side}{repeat}")
+    return tokwatt
+
+
+def diff(a, b):
+    return ["diff", "--a", f"{a}1", f"{a}2", f"{a}3", "--b", f"{b}1", f"{b}2", f"{b}3"]
+
+
+def outcomes(result):
+    return [check["outcome"] for check in result["requirements"]["checks"]]
+
+
+def test_a_saving_passes_and_its_reverse_fails(runs):
+    saving = runs.json(*diff("usual", "capped"), *GATE)
+    assert outcomes(saving) == ["passed", "passed"]
+    assert saving["requirements"]["passed"] and saving["requirements"]["checks"][0]["high"] < 0
+    reverse = runs.json(*diff("capped", "usual"), *GATE, status=4)
+    assert outcomes(reverse) == ["failed", "passed"]
+    assert not reverse["requirements"]["passed"]
+
+
+def test_fail_on_keeps_its_default_alone_and_adds_to_requirements(runs):
+    runs.run(*diff("usual", "capped"), status=4)
+    runs.run(*diff("usual", "capped"), *GATE, "--fail-on", "different", status=4)
+    runs.run(*diff("capped", "usual"), *GATE, "--fail-on", "never", status=4)
+
+
+def test_a_changed_workload_never_passes_and_is_never_called_better(runs):
+    result = runs.json(*diff("usual", "longer"), *GATE, status=4)
+    assert outcomes(result) == ["failed", "failed"]
+    assert result["requirements"]["checks"][0]["high"] < 0
+    for form in ([], ["--markdown"]):
+        printed = runs.run(*diff("usual", "longer"), "--fail-on", "never", *form).stdout
+        assert "output length (256 and 270 tokens)" in " ".join(printed.split())
+        assert "better" not in printed.lower() and "worse" not in printed.lower()
+
+
+def test_another_rate_or_a_real_gpu_never_passes(runs):
+    runs.run(*SHORT, "--rate", 30, "--seed", 1, "--out", "faster")
+    result = runs.json("diff", "usual1", "faster", "--require", "ttft_p50_ms<=1000", status=4)
+    assert "on one side only" in result["requirements"]["checks"][1]["detail"]
+    assert "no level and metric in common" in runs.run("diff", "usual1", "faster", *GATE, status=4).stdout
+    runs.run("diff", "usual1", "faster", *GATE, "--markdown", status=4)
+    runs.run("diff", "usual1", "faster", status=2)
+    real = ROOT / "examples" / "captures" / "h200-7b-20rps"
+    assert "simulated" in runs.json("diff", real, "usual1", *GATE, status=4)["requirements"]["checks"][0]["detail"]
+
+
+def test_an_absolute_limit_is_decided_by_the_interval(runs):
+    at_rate = runs.json("analyze", "usual1")["levels"][0]["energy"]["j_per_token_at_rate"]
+    low, value, high = at_rate["low"], at_rate["value"], at_rate["high"]
+    limits = [f"<={high * 1.001}", f"<={value + 0.45 * (high - value)}", f"<={low * 0.999}", f">={low * 0.999}"]
+    flags = [word for limit in [*limits, f"<={value}"] for word in ("--require", f"j_per_token{limit}")]
+    result = runs.json("analyze", "usual1", *flags, status=4)
+    assert outcomes(result) == ["passed", "undecided", "failed", "passed", "undecided"]
+    # Five times the data shrink the interval to 1 / sqrt(5) = 0.447 of its width.
+    assert [check["more_runs"] for check in result["requirements"]["checks"]] == [None, 4, None, None, None]
+    assert "about 4 more runs" in " ".join(runs.run("analyze", "usual1", *flags, status=4).stdout.split())
+    of_b = runs.json(*diff("usual", "capped"), "--require", f"j_per_token<={low}")["requirements"]["checks"][0]
+    assert of_b["value"] == pytest.approx(runs.json(*diff("usual", "capped"), status=4)["comparisons"][0]["b"])
+
+
+def test_missed_targets_fail_only_when_required(tokwatt):
+    flags = [*SHORT, "--rate", 20, "--seed", 1, "--goodput", "ttft:5", "tpot:1"]
+    lines = tokwatt.run(*flags, "--out", "a").stdout.splitlines()
+    head = next(number for number, line in enumerate(lines) if "Targets" in line)
+    assert "MISSED" in lines[head + 1]
+    tokwatt.run(*flags, "--out", "b", "--require", "targets", "--junit", "gate.xml", status=4)
+    assert (tokwatt.folder / "b" / "result.json").exists()
+    assert ElementTree.parse(tokwatt.folder / "gate.xml").find("testsuite").get("failures") == "1"
+    tokwatt.run("analyze", "b", "--require", "targets", "--goodput", "ttft:500")
+
+
+def test_an_invalid_run_or_an_unknown_figure_never_passes(tokwatt):
+    loose = ["--require", "tpot_p50_ms<=100000"]
+    assert outcomes(tokwatt.json(*SHORT, "--rate", 80, "--seed", 1, "--out", "over", *loose, status=3)) == ["failed"]
+    assert outcomes(tokwatt.json("diff", "over", "over", *loose, status=3)) == ["failed"]
+    tokwatt.run(*SHORT, "--rate", 20, "--seed", 1, "--out", "fine", *loose)
+    unknown = tokwatt.json("analyze", "fine", "--require", "j_per_turn<=1000", "--require", "targets", status=4)
+    assert outcomes(unknown) == ["failed", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--require", "j_per_token"], "in quotes"),
+        (["--require", "watts<=3"], "no metric 'watts'"),
+        (["--require", "j_per_token<=102%"], "a sign and a %"),
+        (["--require", "j_per_token<=+2"], "a sign and a %"),
+        (["--require", "ttft_p99_ms<=1s"], "plain number"),
+        (["--require", "j_per_token<=+2%"], "tokwatt diff"),
+        (["--require", "targets"], "--goodput"),
+        (["--junit", "notes.txt"], "another kind of file"),
+    ],
+)
+def test_a_wrong_gate_is_refused_before_measuring(tokwatt, flags, cause):
+    (tokwatt.folder / "notes.txt").write_text("mine")
+    assert cause in tokwatt.run(*SHORT, "--rate", 1, "--out", "run", *flags, status=2).stderr
+    assert not (tokwatt.folder / "run").exists()
+
+
+def test_markdown_and_junit_say_what_failed(runs, tmp_path):
+    printed = runs.run(*diff("capped", "usual"), *GATE, "--markdown", "--junit", tmp_path / "gate.xml", status=4).stdout
+    assert printed.startswith("# tokwatt: NOT PASSED (simulated)\n")
+    assert "**failed**" in next(line for line in printed.splitlines() if "&lt;=+2%" in line)
+    cases = ElementTree.parse(tmp_path / "gate.xml").iter("testcase")
+    assert {case.get("name"): case.find("failure") is not None for case in cases} == {
+        "j_per_token<=+2% at 20 req/s": True,
+        "targets at 20 req/s": False,
+        "valid": False,
+    }
+    alone = runs.run("analyze", "usual1", "--require", "targets", "--markdown").stdout
+    assert alone.startswith("# tokwatt: passed (simulated)\n") and "| 20 req/s" in alone
+
+
+def test_the_example_job_fails_a_regression(tmp_path):
+    shutil.copy(ROOT / "examples" / "ci" / "gate.sh", tmp_path)
+    done = subprocess.run(
+        ["./gate.sh", "tokwatt measure --demo --demo-power-limit 400", "tokwatt measure --demo"],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": f"{BINARY.parent}:{os.environ['PATH']}"},
+        capture_output=True,
+    )
+    assert done.returncode == 4, done.stderr
+    assert "NOT PASSED" in (tmp_path / "gate.md").read_text()
