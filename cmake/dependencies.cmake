@@ -15,3 +15,11 @@ find_path(YAML_CPP_HEADERS yaml-cpp/yaml.h REQUIRED)
 add_library(yaml::static STATIC IMPORTED)
 set_target_properties(yaml::static PROPERTIES IMPORTED_LOCATION ${YAML_CPP_ARCHIVE}
                                               INTERFACE_INCLUDE_DIRECTORIES ${YAML_CPP_HEADERS})
+
+set(ZLIB_USE_STATIC_LIBS ON)
+find_package(ZLIB REQUIRED)
+find_library(MINIZIP_ARCHIVE libminizip.a REQUIRED)
+find_path(MINIZIP_HEADERS unzip.h PATH_SUFFIXES minizip REQUIRED)
+add_library(minizip::static STATIC IMPORTED)
+set_target_properties(minizip::static PROPERTIES IMPORTED_LOCATION ${MINIZIP_ARCHIVE}
+                      INTERFACE_INCLUDE_DIRECTORIES ${MINIZIP_HEADERS} INTERFACE_LINK_LIBRARIES ZLIB::ZLIB)

@@ -12,8 +12,13 @@ CONDA = {
     "libopenssl-static": "OpenSSL",
     "nlohmann_json": "JSON for Modern C++",
     "yaml-cpp-static": "yaml-cpp",
+    "zlib": "zlib",
 }
-DEBIAN = {"libsqlite3-dev": "SQLite", "emscripten": "Emscripten's run-time libraries, in the calculator"}
+DEBIAN = {
+    "libsqlite3-dev": "SQLite",
+    "libminizip-dev": "MiniZip",
+    "emscripten": "Emscripten's run-time libraries, in the calculator",
+}
 NPM_BUILD_TOOLS = {"esbuild"}
 
 

@@ -51,7 +51,7 @@ need_compiler() {
   local boost=libboost-dev
   [[ $(. /etc/os-release && echo "${VERSION_CODENAME:-}") == bookworm ]] && boost=libboost1.81-dev
   need_packages g++ cmake ninja-build ccache "$boost" libssl-dev libsqlite3-dev libyaml-cpp-dev libcli11-dev \
-    libfmt-dev nlohmann-json3-dev libgtest-dev
+    libfmt-dev nlohmann-json3-dev libminizip-dev zlib1g-dev libgtest-dev
 }
 
 # A Node that is already there keeps its own npm, with which Debian's would conflict.

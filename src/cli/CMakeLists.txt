@@ -1,4 +1,4 @@
-tokwatt_library(cli tokwatt::text CLI11::CLI11)
+tokwatt_library(cli tokwatt::text tokwatt::bundle CLI11::CLI11)
 # Nothing here is on a hot path, and full optimisation doubles the build time.
 target_compile_options(tokwatt_cli PRIVATE -Og)
 

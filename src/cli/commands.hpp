@@ -11,6 +11,7 @@ void add_analyze_command(Command& root);
 void add_study_command(Command& root);
 void add_diff_command(Command& root);
 void add_export_command(Command& root);
+void add_bundle_commands(Command& root);
 void add_doctor_command(Command& root);
 void add_plan_command(Command& root);
 void add_compare_command(Command& root);

@@ -13,6 +13,7 @@ void add_commands(Command& root) {
   add_study_command(root);
   add_diff_command(root);
   add_export_command(root);
+  add_bundle_commands(root);
   add_doctor_command(root);
   add_plan_command(root);
   add_compare_command(root);

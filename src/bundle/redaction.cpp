@@ -1,0 +1,172 @@
+#include "bundle/redaction.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <set>
+
+#include "base/format.hpp"
+#include "base/json.hpp"
+#include "base/values.hpp"
+
+// Text is dropped unless it is known to be harmless, so a setting that is added later stays private until it is listed.
+namespace tokwatt::bundle {
+namespace {
+
+bool is_harmless_setting(std::string key) {
+  static const std::vector<std::string> harmless = comma_separated(
+      "api, attainment, burstiness, concurrencies, concurrency, context_len, dataset_name, demo_gpu, goodput, "
+      "image_size, input_len, output_len, precision, prefix_len, prefix_lengths, prompts_sized_by, rate, rates, "
+      "requests_sha256, think_time, trace_lengths, trace_time_unit, turns, warmup");
+  key.erase(0, key.find_first_not_of('-'));
+  std::ranges::replace(key, '-', '_');
+  return std::ranges::count(harmless, key) > 0;
+}
+
+/// Its letters and digits in lower case, with a space around each stretch of them.
+std::string spaced_words(const std::string& text) {
+  std::string words = " ";
+  for (const unsigned char letter : lower_case(text) + " ") {
+    const char next = std::isalnum(letter) != 0 ? static_cast<char>(letter) : ' ';
+    if (next != ' ' || words.back() != ' ') words += next;
+  }
+  return words;
+}
+
+std::string host_in(const std::string& url) {
+  const std::size_t from = url.find("://") == std::string::npos ? 0 : url.find("://") + 3;
+  return url.substr(from, url.find_first_of(url[from] == '[' ? "]" : ":/", from) - from);
+}
+
+class Redactor {
+ public:
+  explicit Redactor(const RunInfo& info) {
+    remember_names_in(info);
+    for (const Segment& segment : info.segments) remember_names_in(segment);
+  }
+
+  /// For a RunInfo or a Segment.
+  void redact_server(auto& server) {
+    server.url.clear();
+    server.host.clear();
+    server.model = model(server.model);
+    server.tokwatt_version = name(server.tokwatt_version);
+    if (server.server_version) server.server_version = name(*server.server_version);
+    for (Device& device : server.devices) {
+      const char* kind = device.kind == DeviceKind::gpu ? "gpu" : "cpu";
+      device.uuid = formatted("{}-{}", kind, &device - server.devices.data());
+      device.host = device.host.empty() ? "" : alias("host", device.host);
+      device.name = name(device.name);
+      if (device.driver) device.driver = name(*device.driver);
+    }
+    server.settings_in_force_json = settings(server.settings_in_force_json);
+    server.deployment_json = deployment(server.deployment_json);
+  }
+
+  /// Servers must stay apart.
+  std::string label(const std::string& text) {
+    return text == "search" || text == "probe" || name(text) == text ? text : alias("server", text);
+  }
+
+  [[nodiscard]] std::string settings(const std::string& text) const {
+    Json json = parse_json(text, "the run's settings");
+    if (json.is_object()) {
+      for (const char* flag : {"--note", "--deployment"}) json.erase(flag);
+    }
+    return json_text(setting("", json), -1);
+  }
+
+ private:
+  void remember_names_in(const auto& server) {
+    std::vector<std::string> names{server.host, host_in(server.url)};
+    for (const Device& device : server.devices) names.insert(names.end(), {device.uuid, device.host});
+    for (const std::string& whole : names) {
+      for (const std::string& form : {whole, whole.substr(0, whole.find('.'))}) {
+        if (!form.empty() && !parse_number(form)) private_names_.insert(spaced_words(form));
+      }
+    }
+    private_names_.erase(" ");
+  }
+
+  std::string alias(const char* kind, const std::string& text) {
+    std::map<std::string, std::size_t>& numbers = aliases_[kind];
+    return formatted("{}-{}", kind, numbers.try_emplace(text, numbers.size() + 1).first->second);
+  }
+
+  [[nodiscard]] bool holds_private_name(const std::string& text) const {
+    const std::string words = spaced_words(text);
+    return std::ranges::any_of(private_names_,
+                               [&](const std::string& one) { return words.find(one) != std::string::npos; });
+  }
+
+  /// A product's name or version, unless it holds a path or one of the run's own hosts or UUIDs.
+  [[nodiscard]] std::string name(const std::string& text) const {
+    return text.find_first_of("/\\") != std::string::npos || holds_private_name(text) ? redacted_text : text;
+  }
+
+  /// As `name`, but OWNER/NAME is kept, and a file's name is not.
+  [[nodiscard]] std::string model(const std::string& text) const {
+    const bool path = text.find_first_of("/.~") == 0 || std::ranges::count(text, '/') > 1 ||
+                      text.find('\\') != std::string::npos || text.ends_with(".json") || text.ends_with(".gguf");
+    return path || holds_private_name(text) ? redacted_text : text;
+  }
+
+  [[nodiscard]] std::string setting_text(const std::string& key, const std::string& text) const {
+    if (key.ends_with("model") || key == "--served-model-name") return model(text);
+    if (key == "--sensor")
+      return text.find(':') == std::string::npos ? text : text.substr(0, text.find(':') + 1) + redacted_text;
+    return is_harmless_setting(key) || parse_number(text) || text == "false" ? name(text) : redacted_text;
+  }
+
+  [[nodiscard]] Json setting(const std::string& key, Json value) const {
+    if (value.is_string()) return setting_text(key, value.get<std::string>());
+    if (!value.is_structured()) return value;
+    for (const auto& item : value.items()) {
+      if (key != "extra_body") {
+        item.value() = setting(value.is_array() ? key : item.key(), item.value());
+      } else if (item.value().is_string() || item.value().is_structured()) {
+        item.value() = redacted_text;
+      }
+    }
+    return value;
+  }
+
+  /// What is left must still be the planner's input, so a private value is left out.
+  [[nodiscard]] std::string deployment(const std::string& text) const {
+    const Json whole = parse_json(text, "the run's --deployment");
+    Json kept = Json::object();
+    for (const auto& [key, value] : whole.items()) {
+      const bool file = key == "catalog" || key == "constants" || key == "trace";
+      if (!file && value.is_primitive() && (!value.is_string() || model(value) != redacted_text)) kept[key] = value;
+    }
+    return json_text(kept, -1);
+  }
+
+  std::set<std::string> private_names_;
+  std::map<std::string, std::map<std::string, std::size_t>> aliases_;
+};
+
+}  // namespace
+
+recording::Outline redacted(recording::Outline outline) {
+  RunInfo& info = outline.info;
+  Redactor redactor(info);
+  redactor.redact_server(info);
+  info.note.clear();
+  info.settings_asked_json = info.protocol_json == "{}" ? redactor.settings(info.settings_asked_json) : "{}";
+  info.protocol_json = "{}";
+  for (Segment& segment : info.segments) {
+    redactor.redact_server(segment);
+    segment.server_name = redactor.label(segment.server_name);
+    segment.deployment_files_json = "{}";
+  }
+  for (Level& level : outline.levels) level.label = redactor.label(level.label);
+  for (Event& event : outline.events) event.message = formatted("{} {}", event.code, redacted_text);
+  return outline;
+}
+
+void redact(Request& request) {
+  if (!request.error.empty()) request.error = redacted_text;
+}
+
+}  // namespace tokwatt::bundle

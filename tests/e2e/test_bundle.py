@@ -1,0 +1,191 @@
+"""`bundle` and `verify`: what comes through, what is left out, and what an alteration does."""
+
+import contextlib
+import hashlib
+import json
+import shlex
+import shutil
+import socket
+import sqlite3
+import struct
+import subprocess
+import zipfile
+
+import pytest
+from conftest import ROOT, Tokwatt
+from mock_server import MockServer, measure
+
+H200 = ROOT / "examples" / "captures" / "h200-7b-20rps"
+STORED = ROOT / "tests" / "release" / "runs"
+RESULT = "runs/first/result.json"
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    """The folder of the run `first`, and of first.zip."""
+    tokwatt = Tokwatt(tmp_path_factory.mktemp("bundled"))
+    flags = "--demo --concurrency 4,8 --warmup 5 --ramp 1 --window 20 --windows 1 --goodput ttft:500 tpot:20"
+    tokwatt.run("measure", *flags.split(), "--note", "-a 'note'", "--out", "first")
+    tokwatt.run("bundle", "first", "--out", "first.zip")
+    return tokwatt.folder
+
+
+def files_in(archive):
+    with zipfile.ZipFile(archive) as opened:
+        return {name: opened.read(name) for name in opened.namelist()}
+
+
+def rezipped(tokwatt, files, rehash=True):
+    if rehash:
+        lines = [
+            f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in files.items() if name != "SHA256SUMS"
+        ]
+        files = files | {"SHA256SUMS": "".join(lines)}
+    with zipfile.ZipFile(tokwatt.folder / "changed.zip", "w") as archive:
+        archive.mkdir("runs")
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return "changed.zip"
+
+
+def numbers_in(value):
+    if isinstance(value, dict | list):
+        return [
+            number for item in (value.values() if isinstance(value, dict) else value) for number in numbers_in(item)
+        ]
+    return [] if isinstance(value, str) else [value]
+
+
+def test_a_bundle_holds_the_result_and_the_command_that_repeats_it(tokwatt, made):
+    found = tokwatt.json("verify", made / "first.zip")
+    assert found["verified"] and found["figures"] > 200 and found["files"] == 3
+    assert "does not show who measured" in tokwatt.run("verify", made / "first.zip").stdout
+    shutil.unpack_archive(made / "first.zip", tokwatt.folder)
+    subprocess.run(["sha256sum", "--check", "--quiet", "SHA256SUMS"], cwd=tokwatt.folder, check=True)
+    original = tokwatt.json("analyze", made / "first")
+    assert tokwatt.json("analyze", "runs/first") == original
+    assert json.loads((tokwatt.folder / RESULT).read_text()) | {"prediction": original["prediction"]} == original
+    again = tokwatt.json(*shlex.split(found["runs"][0]["command"])[1:])
+    assert (again["levels"], again["run"]["note"]) == (original["levels"], "-a 'note'")
+
+
+@pytest.mark.parametrize("redact", [[], ["--redact"]], ids=["whole", "redacted"])
+def test_old_runs_studies_and_captures_keep_every_figure(tokwatt, redact):
+    shutil.copytree(STORED / "interrupted", tokwatt.folder / "resumed")
+    tokwatt.run("measure", "--resume", "--out", "resumed")
+    real = ROOT / "examples" / "runs" / "h100-7b-10rps-precision"
+    sources = {STORED / "compare": 0, STORED / "interrupted": 3, "resumed": 0, H200: 0, real: 0}
+    runs = tokwatt.json("bundle", *sources, "--out", "all.zip", *redact)["runs"]
+    assert tokwatt.json("verify", "all.zip")["runs"] == runs
+    files = files_in(tokwatt.folder / "all.zip")
+    for run, (source, status) in zip(runs, sources.items(), strict=True):
+        bundled = json.loads(files[f"{run['folder']}/result.json"])
+        assert numbers_in(bundled["levels"]) == numbers_in(tokwatt.json("analyze", source, status=status)["levels"])
+        assert run["valid"] == (status == 0)
+    shutil.unpack_archive(tokwatt.folder / "all.zip", tokwatt.folder)
+    tokwatt.run("report", runs[0]["folder"], "--out", "study.md")
+    if not redact:
+        tokwatt.run(*shlex.split(runs[0]["command"])[1:], "--dry-run")
+
+
+def altered(files, name, change):
+    document = json.loads(files[name])
+    change(document)
+    return files | {name: json.dumps(document).encode()}
+
+
+def lower_energy(result):
+    result["levels"][1]["energy"]["j_per_token"] *= 0.999999
+
+
+ALTERATIONS = {
+    "energy/j_per_token is": lambda files: altered(files, RESULT, lower_energy),
+    "a list of 1": lambda files: altered(files, RESULT, lambda result: result["levels"].pop()),
+    "simulated is false": lambda files: altered(files, RESULT, lambda result: result.update(simulated=False)),
+    "warnings is missing": lambda files: altered(files, RESULT, lambda result: result.pop("warnings")),
+    "does not come from": lambda files: altered(files, RESULT, lambda result: result.update(saving=0.5)),
+    "command is": lambda files: altered(files, "manifest.json", lambda one: one["runs"][0].update(command="true")),
+    "no part of a bundle": lambda files: files | {"runs/first/report.html": b"0.01 J/token"},
+    "damaged": lambda files: (
+        files | {"runs/first/run.sqlite": files["runs/first/run.sqlite"].replace(b'"ttft_ms":500', b'"ttft_ms":900')}
+    ),
+    "cannot read runs/first/result.json": lambda files: {name: data for name, data in files.items() if name != RESULT},
+}
+
+
+@pytest.mark.parametrize("problem", ALTERATIONS)
+def test_an_alteration_fails_even_with_its_hashes_redone(tokwatt, made, problem):
+    files = ALTERATIONS[problem](files_in(made / "first.zip"))
+    found = tokwatt.json("verify", rezipped(tokwatt, files), status=4)
+    assert not found["verified"]
+    assert len(found["problems"]) == 1 and problem in found["problems"][0]
+
+
+def test_hashes_are_checked_and_zipping_again_does_no_harm(tokwatt, made):
+    files = files_in(made / "first.zip")
+    tokwatt.run("verify", rezipped(tokwatt, files, rehash=False))
+    spaced = rezipped(tokwatt, files | {RESULT: files[RESULT] + b" "}, rehash=False)
+    assert tokwatt.json("verify", spaced, status=4)["problems"] == [f"{RESULT} does not match its hash."]
+    assert "has no hash" in tokwatt.run("verify", rezipped(tokwatt, files | {"SHA256SUMS": ""}, False), status=4).stdout
+
+
+@pytest.mark.parametrize("name", ["../escaped", "runs/../../escaped", "{folder}/escaped", "..\\escaped"])
+def test_a_path_that_leaves_the_folder_is_refused(tokwatt, made, name):
+    archive = rezipped(tokwatt, files_in(made / "first.zip") | {name.format(folder=tokwatt.folder): b"x"})
+    assert "may leave its folder" in tokwatt.run("verify", archive, status=2, env={"TMPDIR": tokwatt.folder}).stderr
+    assert [file.name for file in tokwatt.folder.iterdir()] == [archive]
+
+
+def test_what_is_too_large_or_no_bundle_is_refused(tokwatt, made):
+    whole = (made / "first.zip").read_bytes()
+    size_at = whole.rindex(b"PK\x01\x02") + 24
+    for cause, data in {
+        "limit of 2 GiB": whole[:size_at] + struct.pack("<I", 3 << 30) + whole[size_at + 4 :],
+        "is damaged": whole[:size_at] + struct.pack("<I", 10) + whole[size_at + 4 :],
+        "cut short": whole[:-30],
+    }.items():
+        (tokwatt.folder / "bad.zip").write_bytes(data)
+        assert cause in tokwatt.run("verify", "bad.zip", status=2).stderr
+    assert "not a bundle" in tokwatt.run("verify", rezipped(tokwatt, {"notes.txt": b""}), status=2).stderr
+    assert ".zip" in tokwatt.run("bundle", made / "first", "--out", "notes.txt", status=2).stderr
+
+
+def test_redacting_leaves_no_host_path_uuid_or_prompt(tokwatt):
+    def answer(exchange):
+        exchange.reply(400, {"error": exchange.prompt}) if exchange.number == 3 else exchange.answer_well()
+
+    private = tokwatt.folder / "private-folder"
+    private.mkdir()
+    (private / "prompts.jsonl").write_text(json.dumps({"prompt": "private-prompt", "private-field": 1}) + "\n")
+    (private / "catalog.json").write_text((ROOT / "examples" / "catalog.json").read_text())
+    with MockServer(answer, models=[{"id": "/private-models/weights"}]) as server:
+        flags = ["--dataset-path", private / "prompts.jsonl", "--note", "private-note", "--out", "private-name"]
+        flags += ["--extra-body", '{"stop": ["private-stop"], "user": "private-user", "top_k": 5}']
+        flags += ["--deployment", f"model=qwen3-32b,gpu=h100-sxm,catalog={private / 'catalog.json'}"]
+        measure(tokwatt, server, *flags, count=8, status=3)
+    database = tokwatt.folder / "private-name" / "run.sqlite"
+    with contextlib.closing(sqlite3.connect(database)) as opened:
+        opened.executescript(
+            f"pragma secure_delete = off; create table old as select '{'private-page' * 2000}'; drop table old"
+        )
+    assert all(word in database.read_bytes() for word in (b"private-page", b"private-prompt", b"127.0.0.1"))
+
+    capture = shutil.copytree(H200, tokwatt.folder / "private-capture")
+    header, *rows = (capture / "telemetry.csv").read_text().splitlines()
+    uuid = "GPU-0a1b2c3d-0000-1111-2222-333344445555"
+    lines = [f"{header},uuid,hostname", *(f"{row},{uuid},private-host" for row in rows), ""]
+    (capture / "telemetry.csv").write_text("\n".join(lines))
+
+    secrets = [b"private", b"127.0.0.1", uuid.encode(), bytes(tokwatt.folder), f'"{socket.gethostname()}"'.encode()]
+
+    def leaked(*flags):
+        tokwatt.run("bundle", "private-name", capture, "--out", "out.zip", *flags)
+        tokwatt.run("verify", "out.zip")
+        held = b"".join(name.encode() + data for name, data in files_in(tokwatt.folder / "out.zip").items())
+        assert b"private-page" not in held
+        return [secret for secret in secrets if secret in held]
+
+    assert leaked() == secrets
+    assert leaked("--redact") == []
+    settings = json.loads(files_in(tokwatt.folder / "out.zip")["runs/run-1/result.json"])["run"]["settings"]
+    assert settings["method"]["load"]["extra_body"] == {"stop": "(redacted)", "user": "(redacted)", "top_k": 5}
