@@ -4,6 +4,8 @@ import json
 import os
 import re
 import subprocess
+import venv
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -54,3 +56,21 @@ def test_the_main_job_runs_from_the_package_on_glibc_2_28(tmp_path, pattern, unp
         finally:
             server.terminate()
     assert live["levels"][0]["energy"]["j_per_token"] > 0
+
+
+def test_the_wheel_is_for_glibc_2_28_and_holds_the_program_and_the_licences():
+    (wheel,) = DIST.glob("tokwatt-*.whl")
+    assert int(re.search(r"-py3-none-manylinux_2_(\d+)_x86_64", wheel.name)[1]) <= 28
+    with zipfile.ZipFile(wheel) as files:
+        assert files.read("tokwatt/bin/tokwatt") == (DIST / "tokwatt").read_bytes()
+        assert {"LICENSE", "THIRD-PARTY-LICENSES"} <= {Path(name).name for name in files.namelist()}
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_pip_installs_it_into_a_new_environment(tmp_path, source):
+    """From git, pip compiles the last commit."""
+    url = next(DIST.glob("*.whl")).as_uri() if source == "wheel" else f"git+{ROOT.as_uri()}"
+    venv.create(tmp_path / "venv", with_pip=True)
+    python = tmp_path / "venv" / "bin" / "python"
+    run(python, "-m", "pip", "install", "--quiet", f"tokwatt[pandas] @ {url}", "pytest", cwd=tmp_path)
+    subprocess.run([python, "-m", "pytest", ROOT / "tests" / "python"], cwd=tmp_path, check=True)
