@@ -7,6 +7,7 @@
 #include "bundle/verify.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/overwrite.hpp"
 #include "cli/source_options.hpp"
 
 namespace tokwatt::cli {
@@ -21,6 +22,7 @@ struct BundleOptions {
   std::string zip;
   bool redact = false;
   bool json = false;
+  Overwrite overwrite;
   SourceOptions reading;
 };
 
@@ -43,8 +45,15 @@ std::vector<Warning> bundled_runs_warnings(const bundle::Contents& contents) {
   return warnings;
 }
 
+/// By the name of its first file.
+bool is_bundle(std::string_view bytes) {
+  constexpr std::size_t first_name_at = 30;
+  return bytes.starts_with("PK") && bytes.find(bundle::hashes_name) == first_name_at;
+}
+
 Exit run_bundle(const BundleOptions& options) {
   if (!options.zip.ends_with(".zip")) throw InputError("--out needs a name that ends in .zip.");
+  options.overwrite.check(options.zip, {"a tokwatt bundle", is_bundle});
   const bundle::Contents contents =
       bundle::write_bundle(options.sources, options.reading.import_options(), options.redact, options.zip);
   if (options.json) {
@@ -97,6 +106,7 @@ void add_bundle_commands(Command& root) {
   bundling.option("--out", options->zip, "FILE.zip").required();
   bundling.flag("--redact", options->redact, "Leave out hosts, paths, UUIDs, notes and whatever may hold a prompt");
   bundling.flag("--json", options->json, "Print the list of runs as JSON");
+  options->overwrite.add_to(bundling);
   options->reading.add_to(bundling);
   bundling.action([options] { return run_bundle(*options); });
 

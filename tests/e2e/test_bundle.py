@@ -148,6 +148,7 @@ def test_what_is_too_large_or_no_bundle_is_refused(tokwatt, made):
         assert cause in tokwatt.run("verify", "bad.zip", status=2).stderr
     assert "not a bundle" in tokwatt.run("verify", rezipped(tokwatt, {"notes.txt": b""}), status=2).stderr
     assert ".zip" in tokwatt.run("bundle", made / "first", "--out", "notes.txt", status=2).stderr
+    assert "--force" in tokwatt.run("bundle", made / "first", "--out", "changed.zip", status=2).stderr
 
 
 def test_redacting_leaves_no_host_path_uuid_or_prompt(tokwatt):
