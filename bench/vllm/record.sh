@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Records a running vLLM into the current folder: record.sh PART...   (gated, probe, loads, agreement, brief)
+# Records a running vLLM into the current folder: record.sh PART...   (each is a function below)
 # SERVER holds the flags that name the server and describe it; VLLM is the vllm command, and TOKENIZER its model folder.
 set -uo pipefail
 tokwatt=${TOKWATT:-tokwatt}
@@ -31,6 +31,23 @@ brief() {
   short long-closed --concurrency 4 --input-len 4000 --output-len 128 --ramp 3 --window 9
   measure quick --rate 10 --quick --idle 3
   short more --rate 30 --ramp 6 --window 14
+}
+
+# A pool of about 40,000 tokens. First the conversations grow; then more are open, at the same length and turns a second.
+eviction() {
+  local level open longest_think_s context
+  for level in "16 4 500" "16 4 2000" "16 4 4000" "8 1.4 2000" "32 9.4 2000"; do
+    read -r open longest_think_s context <<<"$level"
+    short "eviction-$open-$context" --api chat --concurrency "$open" --turns 4 --think-time "uniform:0:$longest_think_s" \
+      --context-len "$context" --input-len 100 --output-len 50 --ramp 0 --window 30
+  done
+}
+
+# From light load to near capacity: RATES in 256 + 256 tokens, and CLIENTS out of step. An answer takes ANSWER_S at most.
+sweep() {
+  local brief=(--idle 0 --warmup none --windows 1 --ramp "$((ANSWER_S + 2))" --drain "$((2 * ANSWER_S))")
+  measure sweep-closed --concurrency "$CLIENTS" --output-len uniform:128:384 --window 14 "${brief[@]}"
+  measure sweep-rates --rate "$RATES" --window 24 "${brief[@]}"
 }
 
 # One command line for both clients. Arrivals are evenly spaced, since the two draw different Poisson streams.
