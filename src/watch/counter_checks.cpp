@@ -13,6 +13,15 @@ constexpr double leap_ratio = 50;
 constexpr double usual_per_s = 100;
 constexpr double first_per_s = 2000;
 
+/// A server that comes back with another model counts under new labels, so none of its counters is seen to fall.
+bool was_replaced(const CounterReading& last, const CounterReading& reading) {
+  const auto is_new = [&](const auto& counter) { return !last.counters.contains(counter.first); };
+  const auto is_gone = [&](const auto& counter) { return !reading.counters.contains(counter.first); };
+  return std::ranges::any_of(reading.counters, is_new) && std::ranges::any_of(last.counters, is_gone) &&
+         std::ranges::all_of(last.counters,
+                             [&](const auto& counter) { return counter.second == 0 || is_gone(counter); });
+}
+
 }  // namespace
 
 std::optional<std::string> CounterChecks::fault_before(const CounterReading& reading) {
@@ -22,9 +31,9 @@ std::optional<std::string> CounterChecks::fault_before(const CounterReading& rea
   std::optional<std::string> fault;
   if (restarted || reading.time_s < doubted_until_s_) {
     fault = "had counters that went back, as at a restart or where several replicas share one address";
-  } else if (is_partial || !last_ || !std::ranges::equal(reading.counters, last_->counters, {}, name_of, name_of)) {
+  } else if (is_partial || (last_ && !std::ranges::equal(reading.counters, last_->counters, {}, name_of, name_of))) {
     fault = "changed its set of counters";
-  } else if (leapt(reading)) {
+  } else if (last_ && leapt(reading)) {
     fault = "had a counter that leapt, as when its address moves to another replica";
   }
   const bool moved =
@@ -43,7 +52,7 @@ bool CounterChecks::went_back(const CounterReading& reading) {
     const auto before = last_->counters.find(counter.first);
     return before != last_->counters.end() && counter.second < before->second;
   });
-  if (!fell) return came_back;
+  if (!fell && !was_replaced(*last_, reading)) return came_back;
   if (reading.output_tokens < last_->output_tokens) fell_from_tokens_ = last_->output_tokens;
   // No server restarts this often, so the steps up between the falls are no work either.
   if (reading.time_s < std::exchange(fell_s_, reading.time_s) + repeated_fall_s)

@@ -21,6 +21,7 @@ class CounterChecks {
  public:
   /// Why the step up to this reading is no count of work, if it is not. Each reading must be given, in order.
   std::optional<std::string> fault_before(const CounterReading& reading);
+  [[nodiscard]] const std::optional<CounterReading>& last() const { return last_; }
   /// For how long requests have been running with no token counted.
   [[nodiscard]] double still_s() const { return last_ ? last_->time_s - moved_s_ : 0; }
 

@@ -45,6 +45,10 @@ std::optional<double> common_value(const std::vector<ServerMetric>& metrics, std
   return metric == metrics.end() ? std::nullopt : std::optional(metric->value);
 }
 
+bool counts_tokens(const std::vector<ServerMetric>& metrics) {
+  return common_value(metrics, "prompt_tokens_total") >= 0 && common_value(metrics, "generation_tokens_total") >= 0;
+}
+
 Work work_in(const std::vector<Exposed>& increases) {
   const std::vector<ServerMetric> metrics = sensors::server_metrics(increases, 0);
   const double input_tokens = common_value(metrics, "prompt_tokens_total").value_or(0);
@@ -81,8 +85,7 @@ std::vector<std::string_view> watched_names(bool with_lengths) {
 }
 
 bool has_token_counters(const std::vector<Exposed>& values) {
-  const std::vector<ServerMetric> metrics = sensors::server_metrics(values, 0);
-  return common_value(metrics, "prompt_tokens_total") >= 0 && common_value(metrics, "generation_tokens_total") >= 0;
+  return counts_tokens(sensors::server_metrics(values, 0));
 }
 
 void ServerTrack::take(const Scrape& scrape, LengthCounts& lengths) {
@@ -90,12 +93,13 @@ void ServerTrack::take(const Scrape& scrape, LengthCounts& lengths) {
   if (heard_s_) gaps_s_.push_back(scrape.time_s - *heard_s_);
   if (gaps_s_.size() > gaps_remembered) gaps_s_.pop_front();
   heard_s_ = scrape.time_s;
-  if (scrape.failure || !has_token_counters(scrape.values)) {
+  const std::vector<ServerMetric> metrics = sensors::server_metrics(scrape.values, 0);
+  if (scrape.failure || !counts_tokens(metrics)) {
     trouble_ = scrape.failure.value_or("gave no counters of tokens");
-    last_.reset();
+    answered_ = believed_ = false;
     return;
   }
-  const std::vector<ServerMetric> metrics = sensors::server_metrics(scrape.values, 0);
+  const std::optional<CounterReading> last = std::exchange(answered_, true) ? checks_.last() : std::nullopt;
   CounterReading reading{.time_s = scrape.time_s,
                          .input_tokens = *common_value(metrics, "prompt_tokens_total"),
                          .output_tokens = *common_value(metrics, "generation_tokens_total")};
@@ -104,25 +108,26 @@ void ServerTrack::take(const Scrape& scrape, LengthCounts& lengths) {
   for (const Exposed& exposed : scrape.values) {
     if (is_gauge(exposed)) continue;
     const auto [entry, is_new] = reading.counters.try_emplace(key_of(exposed.series), exposed.value);
-    if (is_new && last_ && last_->counters.contains(entry->first))
-      increases.push_back({exposed.series, exposed.value - last_->counters.at(entry->first)});
+    if (is_new && last && last->counters.contains(entry->first))
+      increases.push_back({exposed.series, exposed.value - last->counters.at(entry->first)});
   }
   std::optional<std::string> fault = checks_.fault_before(reading);
   if (reading.running == true && checks_.still_s() > longest_silence_s(scrape.values))
     overdue_s_ = std::max(overdue_s_, checks_.still_s());
-  if (last_ && reading.time_s - last_->time_s > tolerated_gap_s())
-    fault = formatted("was not read for {:.0f} s", reading.time_s - last_->time_s);
-  if (last_ && fault) {
+  if (last && reading.time_s - last->time_s > tolerated_gap_s())
+    fault = formatted("was not read for {:.0f} s", reading.time_s - last->time_s);
+  believed_ = !fault;
+  if (!last) return;
+  if (fault) {
     trouble_ = std::move(*fault);
-  } else if (last_) {
-    const Work work = work_in(increases);
-    const bool worked = work.input_tokens + work.output_tokens > 0;
-    // Each scrape samples whether a request is running, and over many the share is right.
-    const int ends_busy = int{last_->running.value_or(worked)} + int{reading.running.value_or(worked)};
-    stretches_.push_back({{last_->time_s, reading.time_s}, work, ends_busy / 2.0});
-    add_lengths(lengths, increases);
+    return;
   }
-  last_ = std::move(reading);
+  const Work work = work_in(increases);
+  const bool worked = work.input_tokens + work.output_tokens > 0;
+  // Each scrape samples whether a request is running, and over many the share is right.
+  const int ends_busy = int{last->running.value_or(worked)} + int{reading.running.value_or(worked)};
+  stretches_.push_back({{last->time_s, reading.time_s}, work, ends_busy / 2.0});
+  add_lengths(lengths, increases);
 }
 
 double ServerTrack::tolerated_gap_s() const {

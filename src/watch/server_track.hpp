@@ -51,7 +51,8 @@ class ServerTrack {
   [[nodiscard]] bool rested_in(Span span) const;
   void forget_before(double time_s);
 
-  [[nodiscard]] bool up(double now_s) const { return last_ && now_s - last_->time_s <= tolerated_gap_s(); }
+  /// Whether it answers, with counters that are believed.
+  [[nodiscard]] bool up(double now_s) const { return believed_ && now_s - *heard_s_ <= tolerated_gap_s(); }
   [[nodiscard]] bool was_heard() const { return heard_s_.has_value(); }
   /// The longest that requests ran with no token counted, if that was longer than this engine's answers explain.
   [[nodiscard]] double overdue_s() const { return overdue_s_; }
@@ -69,8 +70,9 @@ class ServerTrack {
 
   std::optional<double> fixed_period_s_;
   std::deque<double> gaps_s_;
-  std::optional<CounterReading> last_;
   std::optional<double> heard_s_;  ///< the last scrape, failed or not
+  bool answered_ = false;          ///< these two are of that scrape
+  bool believed_ = false;
   CounterChecks checks_;
   double overdue_s_ = 0;
   std::deque<Stretch> stretches_;

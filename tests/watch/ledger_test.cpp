@@ -71,6 +71,29 @@ TEST(Ledger, LeavesOutTheEnergyOfAServersRestart) {
   EXPECT_EQ(ledger.uncounted().front().first_trouble, "server refused");
 }
 
+TEST(Ledger, CountsOnWhenAServerComesBackWithAnotherModel) {
+  for (const Span outage : {trouble, Span{160, 160}}) {
+    VirtualWatch watch;
+    watch.on_scrape = [&](Scrape& scrape) {
+      if (outage.holds(scrape.time_s)) scrape.failure = "refused";
+      for (sensors::Exposed& exposed : scrape.values)
+        exposed.series.labels.emplace_back("served", scrape.time_s < outage.to_s ? "old" : "new");
+    };
+    EXPECT_NEAR(uncounted_s(checked(watch), Cause::server), outage.seconds() + 1, 1.5);
+  }
+}
+
+TEST(Ledger, ReplicasWithTheirOwnLabelsBehindOneAddressAreNotCountedNorCalledUp) {
+  VirtualWatch watch;
+  watch.on_scrape = [random = stats::Random(1)](Scrape& scrape) mutable {
+    const std::string replica = std::to_string(scrape.time_s > 100 ? random.below(2) : 0);
+    for (sensors::Exposed& exposed : scrape.values) exposed.series.labels.emplace_back("pod", replica);
+  };
+  const Ledger& ledger = checked(watch);
+  EXPECT_NEAR(ledger.totals().seconds, 100, 10);
+  EXPECT_FALSE(ledger.sources(watched_s).front().up);
+}
+
 TEST(Ledger, LeavesOutTheStepInWhichCountersWereReset) {
   VirtualWatch watch;
   watch.world.at(200.2, [&] { watch.world.server().reset_counters(); });
