@@ -1,4 +1,7 @@
-"""The levels that record.sh recorded, as a table for `tokwatt calibrate`: figures.py served|overloaded RUN..."""
+"""The levels that record.sh recorded, as a table for `tokwatt calibrate`: figures.py served|overloaded RUN...
+
+`figures.py conversations RUN...` gives those with turns, beside the counters of vLLM that were recorded with them.
+"""
 
 import csv
 import json
@@ -8,6 +11,7 @@ import sys
 from typing import Any
 
 TOKWATT = os.environ.get("TOKWATT", "build/tokwatt")
+CACHE_COUNTERS = ("prompt_tokens", "prefix_cache_hits", "prefix_cache_queries")
 
 
 def kind_of(level: Any) -> str:
@@ -58,6 +62,22 @@ def row_of(run: Any, level: Any) -> dict[str, Any]:
     return {name: f"{value:.5g}" if isinstance(value, float) else value for name, value in row.items()}
 
 
+def conversation_row_of(run: Any, level: Any) -> dict[str, Any]:
+    segment = run["segments"][level["segment"]]
+    load = segment["settings"]["method"]["load"]
+    counted = {name: metric.get("increase") for name, metric in level["server_metrics"].items()}
+    joules = level["conversations"]["j_per_turn_at_rate"]
+    row = row_of(run, level)
+    return (
+        {name: row[name] for name in ("vllm_version", "model", "gpu", "gpu_memory_utilization", "max_model_len")}
+        | {name: load[name] for name in ("turns", "think_time", "context_len", "input_len", "output_len")}
+        | {name: row[name] for name in ("concurrency", "seconds", "requests", "tpot_ms", "ttft_ms", "j_per_token")}
+        | {"j_per_turn": f"{joules['value']:.4g}", "j_per_turn_error": f"{joules['high'] - joules['value']:.2g}"}
+        | {"cached_share": f"{level['cached_share']:.4f}"}
+        | {f"vllm_{name}": round(counted[f"{name}_total"]) for name in CACHE_COUNTERS}
+    )
+
+
 def use_of(row: dict[str, Any]) -> str:
     """The shipped constants are fitted to closed loops of the dense model that do not move in waves."""
     out_of_step = row["concurrency"] == 1 or ":" in row["output_len"]
@@ -68,7 +88,8 @@ def main(kind: str, folders: list[str]) -> None:
     rows: list[dict[str, Any]] = []
     for folder in folders:
         result = json.loads(subprocess.run([TOKWATT, "analyze", folder, "--json"], capture_output=True).stdout)
-        rows += [row_of(result["run"], level) for level in result["levels"] if kind_of(level) == kind]
+        make, wanted = (conversation_row_of, "served") if kind == "conversations" else (row_of, kind)
+        rows += [make(result["run"], level) for level in result["levels"] if kind_of(level) == wanted]
     if kind == "served":
         rows = [{"use": use_of(row)} | row for row in rows]
     table = csv.DictWriter(sys.stdout, list(rows[0]), lineterminator="\n")
