@@ -10,6 +10,8 @@ import urllib.request
 NAMES = [
     "vllm:prefix_cache_hits_total",
     "vllm:prefix_cache_queries_total",
+    "vllm:prompt_tokens_cached_total",
+    "vllm:prompt_tokens_total",
     "vllm:num_preemptions_total",
     "tokwatt_energy_joules_total",
     "tokwatt_output_tokens_total",

@@ -26,14 +26,27 @@ std::optional<double> share_in_counters(const std::vector<ServerMetricResult>& m
     const auto metric = std::ranges::find(metrics, name, &ServerMetricResult::name);
     return metric == metrics.end() ? std::nullopt : metric->increase;
   };
-  const std::optional<double> hits = increase("prefix_cache_hits_total");
-  // SGLang looks every prompt up, and keeps no count of that apart.
-  std::optional<double> queries = increase("prefix_cache_queries_total");
-  if (!(queries > 0)) queries = increase("prompt_tokens_total");
-  return hits && queries > 0 ? std::optional(std::min(1.0, *hits / *queries)) : std::nullopt;
+  return cache_use(increase).share(increase("prompt_tokens_total").value_or(0));
 }
 
 }  // namespace
+
+std::optional<double> CacheUse::share(double prompt_tokens) const {
+  // A prompt is looked up a little before it is counted, so a span's two counts differ by some.
+  constexpr double most_queries_per_token = 1.1;
+  if (queries <= 0 || (prompt_tokens > 0 && queries > most_queries_per_token * prompt_tokens)) return std::nullopt;
+  return std::min(1.0, hits / queries);
+}
+
+CacheUse cache_use(const std::function<std::optional<double>(std::string_view)>& increase) {
+  const double prompt_tokens = increase("prompt_tokens_total").value_or(0);
+  // vLLM 0.26 counts hits and queries again at each step in which a request finds no memory, but this only once.
+  if (const std::optional<double> cached = increase("prompt_tokens_cached_total")) return {*cached, prompt_tokens};
+  const std::optional<double> hits = increase("prefix_cache_hits_total");
+  if (!hits) return {};
+  // SGLang looks every prompt up, and keeps no count of that apart.
+  return {*hits, increase("prefix_cache_queries_total").value_or(prompt_tokens)};
+}
 
 void add_cached_share(LevelResult& result, const LevelData& data) {
   ServingFigures& service = result.service;

@@ -15,7 +15,7 @@ struct CommonMetric {
   bool is_share = false;
 };
 
-constexpr std::array<CommonMetric, 9> common_metrics{{
+constexpr std::array<CommonMetric, 10> common_metrics{{
     {"requests_running",
      {"vllm:num_requests_running", "sglang:num_running_reqs", "llamacpp:requests_processing", "tgi_batch_current_size",
       "trtllm_num_requests_running"}},
@@ -29,6 +29,7 @@ constexpr std::array<CommonMetric, 9> common_metrics{{
     {"prefix_cache_hits_total",
      {"vllm:prefix_cache_hits_total", "vllm:gpu_prefix_cache_hits_total", "sglang:cached_tokens_total"}},
     {"prefix_cache_queries_total", {"vllm:prefix_cache_queries_total", "vllm:gpu_prefix_cache_queries_total"}},
+    {"prompt_tokens_cached_total", {"vllm:prompt_tokens_cached_total"}},
     {"requests_total", {"vllm:request_success_total", "sglang:num_requests_total", "trtllm_request_success_total"}},
     {"generation_tokens_total",
      {"vllm:generation_tokens_total", "sglang:generation_tokens_total", "llamacpp:tokens_predicted_total",

@@ -44,11 +44,11 @@ std::string metrics_page(const Watched& watched, const Prices& prices) {
   page.single("energy_joules_total", "Energy of the metered devices in the counted time.", totals.joules);
   page.single("input_tokens_total", "Prompt tokens in the counted time.", work.input_tokens);
   page.single("output_tokens_total", "Generated tokens in the counted time.", work.output_tokens);
-  if (work.cache_queries > 0) {
+  if (work.cache.queries > 0) {
     page.single("prefix_cache_hits_total", "Prompt tokens found in the prefix cache in the counted time.",
-                work.cache_hits);
+                work.cache.hits);
     page.single("prefix_cache_queries_total", "Prompt tokens looked up in the prefix cache in the counted time.",
-                work.cache_queries);
+                work.cache.queries);
   }
   page.single("counted_seconds_total", "Time for which both energy and tokens are known.", totals.seconds);
   page.single("busy_seconds_total", "Counted time in which a request was running.", totals.busy_s);

@@ -51,14 +51,10 @@ bool counts_tokens(const std::vector<ServerMetric>& metrics) {
 
 Work work_in(const std::vector<Exposed>& increases) {
   const std::vector<ServerMetric> metrics = sensors::server_metrics(increases, 0);
-  const double input_tokens = common_value(metrics, "prompt_tokens_total").value_or(0);
-  const std::optional<double> hits = common_value(metrics, "prefix_cache_hits_total");
-  return {.input_tokens = input_tokens,
+  return {.input_tokens = common_value(metrics, "prompt_tokens_total").value_or(0),
           .output_tokens = common_value(metrics, "generation_tokens_total").value_or(0),
           .requests = common_value(metrics, "requests_total").value_or(0),
-          .cache_hits = hits.value_or(0),
-          // SGLang looks every prompt up, and keeps no count of that apart.
-          .cache_queries = common_value(metrics, "prefix_cache_queries_total").value_or(hits ? input_tokens : 0)};
+          .cache = analysis::cache_use([&](std::string_view name) { return common_value(metrics, name); })};
 }
 
 void add_lengths(LengthCounts& lengths, const std::vector<Exposed>& increases) {
@@ -76,7 +72,7 @@ void add_lengths(LengthCounts& lengths, const std::vector<Exposed>& increases) {
 std::vector<std::string_view> watched_names(bool with_lengths) {
   std::vector<std::string_view> names;
   for (const char* name : {"requests_running", "requests_total", "prompt_tokens_total", "generation_tokens_total",
-                           "prefix_cache_hits_total", "prefix_cache_queries_total"})
+                           "prefix_cache_hits_total", "prefix_cache_queries_total", "prompt_tokens_cached_total"})
     std::ranges::copy(sensors::engine_names_of(name), std::back_inserter(names));
   if (!with_lengths) return names;
   names.insert(names.end(), input_histograms.begin(), input_histograms.end());

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "analysis/prefix_cache.hpp"
+
 namespace tokwatt::watch {
 
 /// What servers did, by their own counters.
@@ -10,20 +12,19 @@ struct Work {
   double input_tokens = 0;
   double output_tokens = 0;
   double requests = 0;
-  double cache_hits = 0;     ///< these two in tokens
-  double cache_queries = 0;  ///< 0 where no cache is reported
+  analysis::CacheUse cache;
 
   void add(const Work& other, double share = 1) {
     input_tokens += share * other.input_tokens;
     output_tokens += share * other.output_tokens;
     requests += share * other.requests;
-    cache_hits += share * other.cache_hits;
-    cache_queries += share * other.cache_queries;
+    cache.hits += share * other.cache.hits;
+    cache.queries += share * other.cache.queries;
   }
-  [[nodiscard]] std::optional<double> cached_share() const {
-    return cache_queries > 0 ? std::optional(std::min(1.0, cache_hits / cache_queries)) : std::nullopt;
+  [[nodiscard]] std::optional<double> cached_share() const { return cache.share(input_tokens); }
+  [[nodiscard]] double uncached_tokens() const {
+    return cache.queries > 0 ? input_tokens * std::max(1 - cache.hits / cache.queries, 0.0) : input_tokens;
   }
-  [[nodiscard]] double uncached_tokens() const { return input_tokens * (1 - cached_share().value_or(0)); }
 };
 
 /// Energy and work over the same counted time.
