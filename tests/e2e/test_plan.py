@@ -28,6 +28,15 @@ def test_memory_is_not_filled_past_the_utilisation_cap(tokwatt):
     assert "queued" in codes(result)
 
 
+def test_the_pool_of_a_dense_model_is_near_what_vllm_0_26_logged(tokwatt):
+    def pool_gib(*flags):
+        flags = ("--model", "llama-3.1-8b", "--gpu", "h100-sxm", "--gpu-memory-utilization", 0.28, *flags)
+        return tokwatt.json("plan", *flags)["memory"]["kv_pool_gib"]
+
+    assert pool_gib() == pytest.approx(5.84, abs=0.45)
+    assert pool_gib("--engine-version", "0.19") < pool_gib() - 0.5
+
+
 def test_windowed_layers_keep_only_their_window(tokwatt):
     """github.com/ai-dynamo/aiconfigurator/pull/1537"""
     result = tokwatt.json(

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "planner/cost/release.hpp"
+
 namespace tokwatt::planner {
 namespace {
 
@@ -79,11 +81,22 @@ double inner_width(const Deployment& deployment) {
   return parameters / (matrices * deployment.model.hidden * deployment.layout.tp);
 }
 
+/// From 0.26, vLLM gives dense models a second model runner. Its trial run sorts no logits: it holds them in 16 bits
+/// and once more in 32.
+double logit_bytes(const Deployment& deployment, const Constants& constants) {
+  constexpr double unsorted_bytes = 6;
+  const bool unsorted = deployment.settings.engine == EngineId::vllm &&
+                        vllm_minor(constants, deployment.settings) >= 26 && !deployment.model.has_experts() &&
+                        !deployment.model.has_recurrent_state();
+  return unsorted ? std::min(constants.logit_bytes, unsorted_bytes) : constants.logit_bytes;
+}
+
 /// The sampler runs after the forward pass has let go of its MLP activations, so only the larger of the two counts.
 double activation_bytes(const Deployment& deployment, const Constants& constants, bool samples) {
   const double chunk_bytes = 2.0 * deployment.settings.max_num_batched_tokens;
   const double mlp = constants.mlp_copies * chunk_bytes * inner_width(deployment);
-  const double logits = samples ? constants.logit_bytes * deployment.model.vocab * deployment.settings.max_num_seqs : 0;
+  const double logits =
+      samples ? logit_bytes(deployment, constants) * deployment.model.vocab * deployment.settings.max_num_seqs : 0;
   return constants.activation_copies * chunk_bytes * deployment.model.hidden + std::max(mlp, logits);
 }
 
