@@ -199,3 +199,21 @@ def test_a_capacity_that_eviction_would_halve_has_a_warning(tokwatt):
 
     assert is_fragile("--model", "gpt-oss-120b", "--gpu", "h100-sxm", "--tp", 2, "--rate", 0.2)
     assert not is_fragile(*LLAMA, "--rate", 0.02)
+
+
+@pytest.mark.parametrize("context", [12000, 20000])
+def test_random_arrivals_sustain_the_capacity_of_a_server_that_evicts(tokwatt, context):
+    load = ("--model", "gpt-oss-120b", "--turns", 10, "--think-time", 20, "--context-len", context)
+
+    def serving(*flags):
+        return tokwatt.json("plan", *load, "--gpu", "h100-sxm", "--tp", 2, *flags)["serving"]
+
+    capacity = serving("--rate", 0.01)["max_rate"]
+    assert [serving("--rate", share * capacity)["overloaded"] for share in (0.8, 0.97, 1.03)] == [False, False, True]
+    assert capacity <= serving("--concurrency", 10)["max_rate"]
+
+
+def test_clients_that_only_wait_do_not_change_the_throughput(tokwatt):
+    plans = [tokwatt.json("plan", *LLAMA, "--max-num-seqs", 256, "--concurrency", count) for count in (570, 580, 2000)]
+    rates = [plan["serving"]["output_tokens_per_s"] for plan in plans]
+    assert rates == pytest.approx([rates[0]] * 3, rel=0.02)

@@ -57,6 +57,7 @@ ServiceModel::ServiceModel(const Deployment& deployment, const Constants& consta
 ServiceModel::ServiceModel(const Deployment& deployment, const Constants& constants, Scripts& scripts, int requests)
     : ServiceModel(deployment, constants, scripts.for_model_len(deployment.settings.max_model_len), requests) {
   if (const std::optional<double> cap = scripts.workload().cap) cap_ = std::ceil(*cap / replicas_);
+  arrives_at_random_ = scripts.workload().rate.has_value();
 }
 
 ServiceModel::ServiceModel(const Deployment& deployment, const Constants& constants,
@@ -138,7 +139,7 @@ Simulation ServiceModel::closed_loop(Offer offer) const {
   const double most_clients = std::max(script.think_s > 0 ? most_open : 0, 2.0 * replica_.most_running + 64);
   offer.clients = std::min(clients, most_clients);
   offer.think_factor = offer.clients / clients;
-  if (script.has_later_turns() || offer.backlogged || clients > most_clients) {
+  if (script.has_later_turns() || offer.backlogged) {
     offer.open = static_cast<int>(offer.clients);
     const double think_s = script.think_s * offer.think_factor;
     const double answer_s = offer.slowdown * service_s(1);
@@ -213,11 +214,25 @@ const Capacity& ServiceModel::capacity() const {
   } else if (capacity.backlogged.means.preemptions_per_request > 0.02) {
     capacity.rate = std::max(capacity.rate, rate_of(with(std::min(0.95 * filling_clients(), most))));
   }
+  if (arrives_at_random_ && !script.traced) capacity.rate = rate_sustained(capacity);
   return *(capacity_ = std::move(capacity));
 }
 
+/// A burst can tip a server that evicts into serving only what it does with a backlog, well below its best.
+double ServiceModel::rate_sustained(const Capacity& even) const {
+  constexpr double precision = 1.08;
+  const double backlogged_per_s = even.backlogged.means.requests_per_s;
+  double sustained = backlogged_per_s / script_->mean_turns;
+  double tipping = even.rate;
+  if (tipping < precision * sustained) return even.rate;
+  while (tipping > precision * sustained) {
+    const double rate = std::sqrt(sustained * tipping);
+    (arrivals({.rate = rate}, backlogged_per_s).means.overloaded ? tipping : sustained) = rate;
+  }
+  return sustained;
+}
+
 Simulation ServiceModel::open_loop(Offer offer) const {
-  const Script& script = *script_;
   const double load = *offer.rate * offer.slowdown;
   const auto overloaded = [&] {
     Simulation full = offer.observer ? at_full_load(offer.observer) : capacity().backlogged;
@@ -231,7 +246,13 @@ Simulation ServiceModel::open_loop(Offer offer) const {
     return full;
   };
   if (load >= capacity().rate) return overloaded();
+  Simulation simulation = arrivals(offer, capacity().backlogged.means.requests_per_s);
+  if (simulation.means.overloaded) return overloaded();
+  return simulation;
+}
 
+Simulation ServiceModel::arrivals(Offer offer, double backlogged_per_s) const {
+  const Script& script = *script_;
   const double requests_per_s = *offer.rate * script.mean_turns;
   const double running = running_at(requests_per_s, offer.slowdown);
   const double thinking = requests_per_s * script.think_s;
@@ -246,13 +267,12 @@ Simulation ServiceModel::open_loop(Offer offer) const {
   if (script.traced) {
     offer.open = offer.answering = offer.warm_up = 0;
     offer.measured = static_cast<int>(script.turns.size());
-  } else if (load * script.mean_turns > capacity().backlogged.means.requests_per_s) {
+  } else if (requests_per_s * offer.slowdown > backlogged_per_s) {
     // At this rate a long queue never drains again.
     constexpr double lasting_share = 0.05;
     offer.most_waiting = static_cast<int>(lasting_share * offer.measured / script.mean_turns + 20 / script.burstiness);
   }
   Simulation simulation = simulate(replica_, script, offer);
-  if (simulation.means.overloaded) return overloaded();
   simulation.means.conversations += (1 - offer.think_factor) * thinking;
   return simulation;
 }

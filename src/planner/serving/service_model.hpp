@@ -30,7 +30,8 @@ void blend(Serving& means, const Serving& lighter, double lighter_share);
 
 /// The most that one replica serves.
 struct Capacity {
-  double rate = 0;  ///< in conversations a second, with the best number of them open
+  /// In conversations a second: with the best number of them open or, for a workload with a rate, arriving at random.
+  double rate = 0;
   /// With a backlog. It serves less than `rate` where the backlog evicts what the cache held.
   Simulation backlogged;
 };
@@ -39,7 +40,7 @@ struct Capacity {
 /// replica's figures to the whole.
 class ServiceModel {
  public:
-  /// Throws MissingValue as StepModel does. The workload's rate and concurrency are not read.
+  /// Throws MissingValue as StepModel does. The size of the workload's rate or concurrency is not read.
   ServiceModel(const Deployment& deployment, const Constants& constants, const MeanLoad& workload);
   ServiceModel(const Deployment& deployment, const Constants& constants, Scripts& scripts,
                int requests = usual_requests);
@@ -76,12 +77,16 @@ class ServiceModel {
   [[nodiscard]] double filling_clients() const;
   [[nodiscard]] double flooding_clients() const;
   [[nodiscard]] Simulation at_full_load(const StrideObserver& observer) const;
+  /// An open loop that stops, overloaded, once it is so far behind that a backlog's requests a second never catch up.
+  [[nodiscard]] Simulation arrivals(Offer offer, double backlogged_per_s) const;
+  [[nodiscard]] double rate_sustained(const Capacity& even) const;
 
   Replica replica_;
   std::shared_ptr<const Script> script_;
   int replicas_;
   bool replicas_step_together_;
   std::optional<double> cap_;  ///< of one replica
+  bool arrives_at_random_ = false;
   int requests_;
   mutable std::optional<Capacity> capacity_;
 };
