@@ -12,7 +12,21 @@ from typing import Any
 Run = Callable[..., Any]
 DATA = Path(__file__).parents[2] / "data" / "calibration"
 FIGURES = ("tpot_ms", "ttft_ms", "output_tokens_per_s", "power_w", "j_per_token")
-FLAGS = ("model", "gpu", "gpu_memory_utilization", "max_model_len", "rate", "concurrency", "input_len", "output_len")
+FLAGS = (
+    "model",
+    "gpu",
+    "gpu_memory_utilization",
+    "max_model_len",
+    "rate",
+    "concurrency",
+    "input_len",
+    "output_len",
+    "turns",
+    "think_time",
+    "context_len",
+)
+EARLIER = ("vllm-h100-served.csv", "vllm-h200.csv")  # in view while the model was designed
+LATER = ("vllm-h100-printed.csv", "vllm-h100-eviction.csv")
 SHOWN = ("tpot_ms", "ttft_ms", "j_per_token")
 
 
@@ -43,29 +57,46 @@ def print_public(calibration: Any, reference: Any) -> None:
         print(f"| {figure} | {len(points)} | {' | '.join(cells)} | {100 * share_in_band(points):.0f} % |")
 
 
-def held_out_levels() -> list[dict[str, str]]:
-    rows = []
-    for name in ("vllm-h100-served.csv", "vllm-h200.csv"):
-        with (DATA / name).open() as table:
-            rows += [row for row in csv.DictReader(table) if row["use"] == "test"]
-    return rows
+def table_of(name: str) -> list[dict[str, str]]:
+    with (DATA / name).open() as table:
+        return list(csv.DictReader(table))
 
 
-def plan_of(run: Run, row: dict[str, str]) -> Any:
+def held_out_levels(names: Iterable[str] = EARLIER + LATER) -> list[dict[str, str]]:
+    return [row for name in names for row in table_of(name) if row.get("use", "test") == "test"]
+
+
+def as_arrived(row: dict[str, str]) -> dict[str, str]:
+    """A short window of random arrivals can meet a fifth more or less than the rate that was offered."""
+    return (
+        row | {"rate": str(int(row["requests"]) / float(row["seconds"]))}
+        if row.get("rate") and row.get("requests")
+        else row
+    )
+
+
+def plan_of(run: Run, row: dict[str, str], *more: str) -> Any:
     flags = [word for name in FLAGS if row.get(name) for word in (f"--{name}", row[name])]
-    return run("plan", *flags, "--requests-per-client", "1e9")
+    return run("plan", *flags, "--requests-per-client", "1e9", *more)
 
 
 def errors_of(plan: Any, row: dict[str, str]) -> dict[str, float]:
     return {figure: plan["serving"][figure] / float(row[figure]) - 1 for figure in SHOWN}
 
 
-def print_real(run: Run) -> None:
-    rows = held_out_levels()
+def print_eviction(run: Run) -> None:
+    print("| Open | Context | Cached share | Predicted | With the log's memory outside PyTorch |")
+    for row in table_of("vllm-h100-eviction.csv"):
+        plans = [plan_of(run, row, *more) for more in ((), ("--set", "non_torch_gib=0.22"))]
+        shares = [float(row["cached_share"]), *(plan["serving"]["cached_share"] for plan in plans)]
+        print(f"| {row['concurrency']} | {row['context_len']} | {' | '.join(f'{100 * s:.1f}' for s in shares)} |")
+
+
+def print_real(run: Run, rows: list[dict[str, str]]) -> None:
     plans = [plan_of(run, row) for row in rows]
     errors = [errors_of(plan, row) for plan, row in zip(plans, rows, strict=True)]
     for row, error in zip(rows, errors, strict=True):
-        load = f"{row['rate']} req/s" if row["rate"] else f"{row['concurrency']} clients"
+        load = f"{float(row['rate']):.3g} req/s" if row.get("rate") else f"{row['concurrency']} clients"
         cells = " | ".join(f"{float(row[figure]):.3g} | {100 * error[figure]:+.0f}" for figure in SHOWN)
         print(f"| {row['model']} on {row['gpu']} | {load} | {row['input_len']} + {row['output_len']} | {cells} |")
     for figure in SHOWN:
@@ -82,7 +113,12 @@ def main(tokwatt: str) -> None:
     print("Absolute error in percent, median / 90th percentile")
     print_public(run("calibrate"), run("calibrate", "--constants", "reference", "--score"))
     print("\nReal vLLM, uncalibrated: each of TPOT, TTFT and J/token as measured, and its error in percent")
-    print_real(run)
+    for names in (EARLIER, LATER):
+        rows = held_out_levels(names)
+        for heading, levels in (("as offered", rows), ("as they arrived", list(map(as_arrived, rows)))):
+            print(f"\n{', '.join(names)}, with rates {heading}")
+            print_real(run, levels)
+    print_eviction(run)
 
 
 if __name__ == "__main__":

@@ -46,12 +46,22 @@ def test_the_table_of_its_levels_can_be_scored(tokwatt):
 def test_the_shipped_constants_predict_the_levels_that_they_never_saw(tokwatt):
     bench = runpy.run_path(str(ROOT / "bench" / "planner" / "held_out.py"))
     rows = bench["held_out_levels"]()
-    errors = [bench["errors_of"](bench["plan_of"](tokwatt.json, row), row) for row in rows]
+    errors = [bench["errors_of"](bench["plan_of"](tokwatt.json, bench["as_arrived"](row)), row) for row in rows]
     fitted = [point for point in tokwatt.json("calibrate", "--score")["points"] if point["source"] == "tokwatt"]
     seen = {point["measured"] for point in fitted if point["quantity"] == "tpot_ms"}
-    assert len(rows) == 19 and len(seen) == 10 and not seen & {float(row["tpot_ms"]) for row in rows}
+    assert len(rows) == 36 and len(seen) == 10 and not seen & {float(row["tpot_ms"]) for row in rows}
     for figure, most in (("tpot_ms", 0.1), ("ttft_ms", 0.2), ("j_per_token", 0.1)):
         assert statistics.median(abs(error[figure]) for error in errors) < most, figure
+    assert max(abs(error["tpot_ms"]) for error in errors) < 0.25
+
+
+def test_the_cached_share_on_an_h100_is_predicted_on_both_sides_of_eviction(tokwatt):
+    bench = runpy.run_path(str(ROOT / "bench" / "planner" / "held_out.py"))
+    for row in bench["table_of"]("vllm-h100-eviction.csv"):
+        # The memory outside PyTorch is the one in vLLM's log, which makes the pool its real size.
+        plan = bench["plan_of"](tokwatt.json, row, "--set", "non_torch_gib=0.22")
+        assert plan["memory"]["kv_pool_gib"] == pytest.approx(5.84, rel=0.01)
+        assert plan["serving"]["cached_share"] == pytest.approx(float(row["cached_share"]), abs=0.05)
 
 
 def test_one_h200_is_recommended_for_what_one_served(tokwatt):
