@@ -6,6 +6,7 @@ namespace tokwatt::cli {
 
 void add_simulate_command(Command& root);
 void add_watch_command(Command& root);
+void add_tune_command(Command& root);
 void add_study_run_command(Command& study);
 void add_analyze_command(Command& root);
 void add_study_command(Command& root);

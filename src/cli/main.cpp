@@ -8,6 +8,7 @@ namespace {
 void add_commands(Command& root) {
   add_measure_command(root);
   add_watch_command(root);
+  add_tune_command(root);
   add_simulate_command(root);
   add_analyze_command(root);
   add_study_command(root);

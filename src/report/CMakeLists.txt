@@ -1,4 +1,4 @@
-tokwatt_library(report tokwatt::study tokwatt::calibrate tokwatt::watch tokwatt::web)
+tokwatt_library(report tokwatt::tune tokwatt::watch tokwatt::web)
 # Nothing here is on a hot path, and full optimisation doubles the build time.
 target_compile_options(tokwatt_report PRIVATE -Og)
 

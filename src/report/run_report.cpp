@@ -5,6 +5,7 @@
 
 #include "analysis/run.hpp"
 #include "base/format.hpp"
+#include "report/tune_report.hpp"
 #include "study/conclusion.hpp"
 
 namespace tokwatt::report {
@@ -37,6 +38,12 @@ ReportedRun reported_run(const std::string& source, const std::vector<std::strin
           .prediction = std::move(prediction)};
 }
 
+/// The run as whatever it registered: a search, a study or nothing.
+Document registered_report(const recording::Recording& recording, const std::vector<ReportedRun>& alone) {
+  if (const auto tuned = tune::conclude(recording)) return tuning_report(alone.front(), *tuned);
+  return compose_report(alone, study::registered_findings(recording, alone.front().result));
+}
+
 }  // namespace
 
 Document report_on(const std::vector<std::string>& sources, const std::vector<const recording::Recording*>& recordings,
@@ -47,13 +54,12 @@ Document report_on(const std::vector<std::string>& sources, const std::vector<co
         reported_run(sources[at], sources, *recordings[at], analysis::analyze_recording(*recordings[at]), predicting));
   }
   if (studies || runs.size() > 1) return compose_report(runs, studies.value_or(study::Findings{}));
-  return compose_report(runs, study::registered_findings(*recordings.front(), runs.front().result));
+  return registered_report(*recordings.front(), runs);
 }
 
 Document report_on(const std::string& source, const recording::Recording& recording,
                    const analysis::RunResult& result) {
-  return compose_report({reported_run(source, {source}, recording, result)},
-                        study::registered_findings(recording, result));
+  return registered_report(recording, {reported_run(source, {source}, recording, result)});
 }
 
 }  // namespace tokwatt::report

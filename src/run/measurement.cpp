@@ -9,7 +9,8 @@ namespace {
 
 RunSpec spec_to_resume(const RunFolder& folder, const RunPatch& typed) {
   const RunInfo& recorded = *folder.resumed();
-  if (recorded.protocol_json != "{}") throw InputError("this run is a study. Resume it with `tokwatt study run`.");
+  if (recorded.protocol_json != "{}")
+    throw InputError("this run is a study. Resume it with `tokwatt study run` or `tokwatt tune`.");
   RunSpec spec = resolve(resumed_patch(recorded.settings_asked_json, typed));
   if (folder.keeps_published_gate()) use_published_gate(spec);
   const std::vector<std::string> changes =

@@ -16,14 +16,6 @@ constexpr double virtual_save_every_s = 60;
 constexpr double metrics_timeout_s = 2;
 constexpr std::size_t metrics_max_bytes = 16 << 20;
 
-simulator::GpuSpec demo_gpu(const Site& site) {
-  simulator::GpuSpec gpu{.lowered_limit_w = site.demo_power_limit_w};
-  if (site.demo_gpu == "capped") gpu.power_limit_w = 450;
-  if (site.demo_gpu == "hot") gpu.sink_c_per_w = 0.11;
-  if (site.demo_gpu == "drifting") gpu.ambient_wander_c = 3;
-  return gpu;
-}
-
 simulator::EngineSpec demo_engine(const Site& site) {
   simulator::EngineSpec engine;
   if (site.demo_kv_tokens) engine.kv_blocks = simulator::blocks_for(*site.demo_kv_tokens);
@@ -105,6 +97,14 @@ class LiveRig final : public Rig {
 };
 
 }  // namespace
+
+simulator::GpuSpec demo_gpu(const Site& site) {
+  simulator::GpuSpec gpu{.lowered_limit_w = site.demo_power_limit_w};
+  if (site.demo_gpu == "capped") gpu.power_limit_w = 450;
+  if (site.demo_gpu == "hot") gpu.sink_c_per_w = 0.11;
+  if (site.demo_gpu == "drifting") gpu.ambient_wander_c = 3;
+  return gpu;
+}
 
 Rig::Rig(const RunSpec& spec, std::uint64_t seed) {
   workload = read_workload(spec.work, seed, warnings);

@@ -6,6 +6,10 @@
 #include "load/handshake.hpp"
 #include "run/spec.hpp"
 
+namespace tokwatt::simulator {
+struct GpuSpec;
+}
+
 namespace tokwatt::run {
 
 /// A server that has answered its handshake, and the sensors beside it: real ones, or the demo's in virtual time.
@@ -27,6 +31,9 @@ class Rig {
   /// Reads the workload.
   Rig(const RunSpec& spec, std::uint64_t seed);
 };
+
+/// The simulated GPU that the site asks for.
+simulator::GpuSpec demo_gpu(const Site& site);
 
 /// Fails before any load if a sensor, the workload or the server is at fault.
 std::unique_ptr<Rig> open_rig(const RunSpec& spec, std::uint64_t seed, int segment, const load::LoadMaker& maker);

@@ -87,8 +87,10 @@ void RunFolder::note_deviation(const std::string& code, const std::string& messa
   new_events_.push_back({.code = code, .message = message});
 }
 
+void RunFolder::save_notes() { save_deviations(writer_->last_time_s().value_or(0)); }
+
 void RunFolder::measure(const RunSpec& spec, const load::LoadMaker& maker, const Steps& steps) {
-  const int index = sweep_->new_segment();
+  const int index = sweep_->next_segment();
   const std::unique_ptr<Rig> rig = open_rig(spec, seed(), index, maker);
   for (const Warning& warning : rig->warnings) {
     observer_.note("note: " + warning.message);
@@ -104,6 +106,7 @@ void RunFolder::measure(const RunSpec& spec, const load::LoadMaker& maker, const
   }
   note_changes(segment, spec);
   add_segment(segment, rig->simulated);
+  sweep_->begin_segment();
 
   const Instruments instruments = rig->start(clock_start_s(spec));
   Observer observer = observer_;
@@ -125,7 +128,7 @@ Recorded RunFolder::record(const std::function<void()>& work) {
   Stop stop = Stop::finished;
   try {
     work();
-    save_deviations(writer_->last_time_s().value_or(0));
+    save_notes();
   } catch (const Interrupted&) {
     if (!writer_) throw RunError("interrupted before anything was measured.");
     stop = Stop::interrupted;

@@ -44,6 +44,8 @@ class RunFolder {
   void expect_levels(std::size_t count);
   /// Kept with the run, unless it holds the same already.
   void note_deviation(const std::string& code, const std::string& message);
+  /// Writes those now, and not with the next segment. There must have been one.
+  void save_notes();
 
   /// One segment: opens the server and the sensors, and takes `steps` through them.
   void measure(const RunSpec& spec, const load::LoadMaker& maker, const Steps& steps);

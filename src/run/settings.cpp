@@ -95,6 +95,9 @@ Json method_document(const RunPatch& patch, const RunSpec& spec) {
   }
   if (spec.site.demo) method["demo_gpu"] = patch.demo_gpu;
   if (patch.demo_kv_tokens) method["demo_kv_tokens"] = patch.demo_kv_tokens;
+  if (patch.demo_power_limit_w) method["demo_power_limit_w"] = patch.demo_power_limit_w;
+  if (patch.demo_max_num_seqs) method["demo_max_num_seqs"] = patch.demo_max_num_seqs;
+  if (patch.demo_max_batched_tokens) method["demo_max_num_batched_tokens"] = patch.demo_max_batched_tokens;
   method["load"] = {{"model", patch.served_model_name ? patch.served_model_name : patch.model},
                     {"api", api_name(spec.work.workload.api)},
                     {"extra_body", shown_extra_body(patch)},

@@ -22,7 +22,8 @@ class Sweep {
   Level take(LevelRunner& runner, const LevelSpec& plan);
   [[nodiscard]] LevelData read(const Level& level) const;
   /// The segment for the next start of the instruments.
-  int new_segment() { return next_segment_++; }
+  [[nodiscard]] int next_segment() const { return next_segment_; }
+  void begin_segment() { ++next_segment_; }
 
  private:
   std::filesystem::path folder_;

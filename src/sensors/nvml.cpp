@@ -9,28 +9,10 @@
 namespace tokwatt::sensors {
 namespace {
 
+using nvml::meaning;
 using Pids = std::vector<std::uint32_t>;
 
 constexpr double process_poll_s = 0.5;
-
-std::string meaning(int status) {
-  switch (status) {
-    case 3:
-      return "not supported";
-    case 4:
-      return "no permission";
-    case 9:
-      return "the driver is not loaded";
-    case nvml::gpu_is_lost:
-      return "the GPU has fallen off the bus";
-    case 17:
-      return "blocked by the operating system or a cgroup";
-    case 18:
-      return "the driver and its library differ in version, which a reboot usually mends";
-    default:
-      return formatted("NVML error {}", status);
-  }
-}
 
 std::optional<double> number_in(const nvml::FieldValue& field) {
   if (field.status != nvml::success) return std::nullopt;
@@ -175,6 +157,25 @@ class Nvml final : public Sensor {
 };
 
 }  // namespace
+
+std::string nvml::meaning(int status) {
+  switch (status) {
+    case 3:
+      return "not supported";
+    case nvml::no_permission:
+      return "no permission";
+    case 9:
+      return "the driver is not loaded";
+    case nvml::gpu_is_lost:
+      return "the GPU has fallen off the bus";
+    case 17:
+      return "blocked by the operating system or a cgroup";
+    case 18:
+      return "the driver and its library differ in version, which a reboot usually mends";
+    default:
+      return formatted("NVML error {}", status);
+  }
+}
 
 std::unique_ptr<Sensor> open_nvml() {
   auto sensor = std::make_unique<Nvml>();

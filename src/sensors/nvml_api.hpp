@@ -11,8 +11,12 @@ namespace tokwatt::sensors::nvml {
 using Handle = void*;
 
 inline constexpr int success = 0;
+inline constexpr int no_permission = 4;
 inline constexpr int insufficient_size = 7;
 inline constexpr int gpu_is_lost = 15;
+
+/// A status in words.
+std::string meaning(int status);
 
 inline constexpr int die_sensor = 0;
 inline constexpr int sm_clock = 1;

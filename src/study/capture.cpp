@@ -16,7 +16,7 @@ namespace {
 
 void note_changed_protocol(run::RunFolder& folder, const Protocol& protocol) {
   const std::optional<Protocol> registered = registered_protocol(*folder.resumed());
-  if (!registered) throw InputError("this run is no study. Resume it with `tokwatt measure`.");
+  if (!registered) throw InputError("this run is no study. Resume it with `tokwatt measure` or `tokwatt tune`.");
   for (const std::string& change :
        run::differences(Json::parse(registered->registered_json), Json::parse(protocol.registered_json))) {
     folder.note_deviation("protocol_changed", formatted("The protocol changed after it was registered: {}.", change));
@@ -59,6 +59,20 @@ std::vector<Block> blocks_for(const run::RunFolder& folder, const Protocol& prot
   return blocks;
 }
 
+void measure_block(run::RunFolder& folder, const Block& block, const run::Observer& observer) {
+  const std::shared_ptr<void> held = observer.hold_interrupts();
+  std::optional<ServerProcess> server;
+  if (block.server.commands && !block.spec.site.demo) {
+    observer.note(formatted("Starting the server {}", printable(block.server.name)));
+    server.emplace(*block.server.commands, watch_of(*block.spec.site.endpoint, observer));
+  }
+  folder.measure(block.spec, {}, [&](run::Sweep& sweep, run::LevelRunner& runner) {
+    for (const run::LevelSpec& cell : block.cells) sweep.take(runner, cell);
+  });
+}
+
+}  // namespace
+
 ServerProcess::Watch watch_of(const load::Endpoint& endpoint, const run::Observer& observer) {
   const auto ask = [endpoint] {
     const SteadyClock clock;
@@ -78,20 +92,6 @@ ServerProcess::Watch watch_of(const load::Endpoint& endpoint, const run::Observe
               },
           .interrupted = [&observer] { return observer.interrupts() > 0; }};
 }
-
-void measure_block(run::RunFolder& folder, const Block& block, const run::Observer& observer) {
-  const std::shared_ptr<void> held = observer.hold_interrupts();
-  std::optional<ServerProcess> server;
-  if (block.server.commands && !block.spec.site.demo) {
-    observer.note(formatted("Starting the server {}", printable(block.server.name)));
-    server.emplace(*block.server.commands, watch_of(*block.spec.site.endpoint, observer));
-  }
-  folder.measure(block.spec, {}, [&](run::Sweep& sweep, run::LevelRunner& runner) {
-    for (const run::LevelSpec& cell : block.cells) sweep.take(runner, cell);
-  });
-}
-
-}  // namespace
 
 run::Recorded capture(const Protocol& protocol, const run::RunPatch& typed, const std::vector<std::string>& deviations,
                       const run::Destination& destination, const run::Observer& observer) {

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstring>
 #include <sstream>
+#include <tuple>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
@@ -33,7 +34,42 @@ bool group_has_ended(pid_t group) {
   return kill(-group, 0) != 0;
 }
 
+void tell_group(int pipe, pid_t group) {
+  if (pipe >= 0) std::ignore = write(pipe, &group, sizeof group);
+}
+
+pid_t spawn(const std::vector<std::string>& words, int output, int group_pipe = -1) {
+  std::vector<char*> arguments(words.size() + 1, nullptr);
+  std::ranges::transform(words, arguments.begin(),
+                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  const pid_t child = fork();
+  if (child < 0) throw RunError(formatted("cannot start a process: {}.", std::strerror(errno)));
+  // A group of its own keeps Ctrl-C from it until the level has drained. Both sides set it, since either may run first.
+  setpgid(child, 0);
+  if (child > 0) return child;
+  // The child tells, since its parent may be killed before it could.
+  tell_group(group_pipe, getpid());
+  for (const int signal : {SIGPIPE, SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
+  execvp(arguments.front(), arguments.data());
+  _exit(not_executable_status);
+}
+
 }  // namespace
+
+void stop_server(const ServerCommands& commands, pid_t group, int output) {
+  const auto end_group = [&](pid_t ending, int first_signal) {
+    kill(-ending, first_signal);
+    if (happens_within(commands.stop_timeout_s, [ending] { return group_has_ended(ending); })) return;
+    kill(-ending, SIGKILL);
+    happens_within(commands.stop_timeout_s, [ending] { return group_has_ended(ending); });
+  };
+  if (!commands.stop.empty()) end_group(spawn(commands.stop, output), 0);
+  end_group(group, SIGTERM);
+}
 
 ServerProcess::ServerProcess(ServerCommands commands, Watch watch)
     : commands_(std::move(commands)), watch_(std::move(watch)), output_(std::tmpfile(), std::fclose) {
@@ -43,7 +79,7 @@ ServerProcess::ServerProcess(ServerCommands commands, Watch watch)
   }
   // Workers that lose their parent become ours, so that we can tell when the last of them has freed the GPU.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  group_ = spawn(commands_.start);
+  group_ = spawn(commands_.start, fileno(output_.get()), watch_.group_pipe);
   try {
     await_ready();
   } catch (const std::exception&) {
@@ -61,45 +97,20 @@ void ServerProcess::await_ready() {
                                 : WEXITSTATUS(status) == not_executable_status
                                     ? "was not found, or cannot be run"
                                     : formatted("exited with status {}", WEXITSTATUS(status));
-      throw RunError(formatted("the server's command ({}) {} before the server was ready.{}",
-                               printable(commands_.start.front()), cause, last_output()));
+      throw StartFailure(formatted("the server's command ({}) {} before the server was ready.{}",
+                                   printable(commands_.start.front()), cause, last_output()));
     }
     return watch_.ready();
   });
   if (ready) return;
-  throw RunError(formatted("the server was not ready after {:g} s. Raise ready_timeout_s, or check the URL.{}",
-                           commands_.ready_timeout_s, last_output()));
+  throw StartFailure(formatted("the server was not ready after {:g} s. Raise {}, or check the URL.{}",
+                               commands_.ready_timeout_s, commands_.timeout_name, last_output()));
 }
 
 void ServerProcess::stop() const {
-  const auto end_group = [this](pid_t group, int first_signal) {
-    kill(-group, first_signal);
-    if (happens_within(commands_.stop_timeout_s, [group] { return group_has_ended(group); })) return;
-    kill(-group, SIGKILL);
-    happens_within(commands_.stop_timeout_s, [group] { return group_has_ended(group); });
-  };
-  if (!commands_.stop.empty()) end_group(spawn(commands_.stop), 0);
-  end_group(group_, SIGTERM);
+  stop_server(commands_, group_, fileno(output_.get()));
+  tell_group(watch_.group_pipe, 0);
   happens_within(commands_.stop_timeout_s, [this] { return !watch_.listening(); });
-}
-
-pid_t ServerProcess::spawn(const std::vector<std::string>& words) const {
-  std::vector<char*> arguments(words.size() + 1, nullptr);
-  std::ranges::transform(words, arguments.begin(),
-                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
-  const int output = fileno(output_.get());
-  const pid_t child = fork();
-  if (child < 0) throw RunError(formatted("cannot start a process: {}.", std::strerror(errno)));
-  // A group of its own keeps Ctrl-C from it until the level has drained. Both sides set it, since either may run first.
-  setpgid(child, 0);
-  if (child > 0) return child;
-  prctl(PR_SET_PDEATHSIG, SIGTERM);
-  std::signal(SIGPIPE, SIG_DFL);
-  dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
-  dup2(output, STDOUT_FILENO);
-  dup2(output, STDERR_FILENO);
-  execvp(arguments.front(), arguments.data());
-  _exit(not_executable_status);
 }
 
 std::string ServerProcess::last_output() const {

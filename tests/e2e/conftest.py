@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 from pathlib import Path
 
@@ -11,6 +12,11 @@ from verdict import check_ending
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("TOKWATT_BINARY", ROOT / "build" / "tokwatt"))
 TOOLS = Path(os.environ.get("TOKWATT_TOOLS", Path.home() / ".cache" / "tokwatt"))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as placeholder:
+        return placeholder.getsockname()[1]
 
 
 class Tokwatt:

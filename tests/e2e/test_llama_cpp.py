@@ -2,14 +2,16 @@
 
 import contextlib
 import re
-import socket
+import shlex
 import subprocess
 import time
 import urllib.request
 
 import pytest
-from conftest import ROOT, TOOLS
+from conftest import ROOT, TOOLS, free_port
 from mock_server import BARE, warning_codes
+from stand_ins import Driver
+from test_tune_live import BRIEF, finished
 from verdict import LATE
 
 
@@ -35,8 +37,7 @@ def model(tmp_path_factory):
 
 @contextlib.contextmanager
 def serving(model, *more):
-    with socket.create_server(("127.0.0.1", 0)) as placeholder:
-        port = placeholder.getsockname()[1]
+    port = free_port()
     flags = f"--port {port} --parallel 4 --ctx-size 2048 --threads 1 --metrics --chat-template chatml --log-disable"
     with subprocess.Popen([TOOLS / "llama/bin/llama-server", "--model", model, *flags.split(), *more]) as server:
         for _ in range(1200):
@@ -123,3 +124,21 @@ def test_a_recorded_conversations_later_turn_is_found_in_its_cache(tokwatt, url)
     (level,) = tokwatt.json("measure", "--url", url, "--api", "chat", *flags, *BARE, may_fail=LATE)["levels"]
     first, second = (turn["cached_share"] * turn["input_tokens"] for turn in level["conversations"]["by_turn"])
     assert second > first + 20
+
+
+def test_tune_starts_it_with_each_flag_and_records_the_one_that_it_refuses(tokwatt, model):
+    port = free_port()
+    flags = f"--port {port} --parallel 1 --ctx-size 2048 --threads 1 --log-disable"
+    serve = shlex.join([str(TOOLS / "llama/bin/llama-server"), "--model", str(model), *flags.split()])
+    search = ["--serve", serve, "--vary", "parallel=4,nonsense", "--url", f"127.0.0.1:{port}", *BRIEF[:-1], 1]
+    load = ["--concurrency", 4, "--input-len", 16, "--output-len", 32, "--goodput", "ttft:20000"]
+    driver = Driver(tokwatt.folder, "nvml")
+    result = finished(tokwatt.start("tune", *search, *load, "--trials", 3, "--out", "run", "--json", env=driver.env))
+    baseline, batched, refused = result["trials"]
+    assert [trial["settings"]["parallel"] for trial in result["trials"]] == ["1", "4", "nonsense"]
+    assert "exited with status" in refused["failure"]
+    # With one slot, a request waits for three whole answers. With four it waits for none.
+    waiting = [trial["level"]["ttft_ms"]["p50"] / trial["level"]["e2e_ms"]["p50"] for trial in (baseline, batched)]
+    assert waiting[0] > 0.6 > waiting[1]
+    with pytest.raises(OSError):
+        read(f"http://127.0.0.1:{port}/health")

@@ -22,8 +22,8 @@ inline double setting(const std::string& name, double otherwise, long gpu = -1) 
 
 inline double power_w(long gpu) { return setting("power_w", 100, gpu); }
 
-/// The integral of the set power, times `counter_gain`.
-inline double energy_j(long gpu) {
+/// The integral of the power, times `counter_gain`.
+inline double energy_j(long gpu, double drawn_w) {
   using Clock = std::chrono::steady_clock;
   struct Counter {
     Clock::time_point read_at = Clock::now();
@@ -33,10 +33,12 @@ inline double energy_j(long gpu) {
   Counter& counter = counters[gpu];
   const Clock::time_point now = Clock::now();
   counter.joules +=
-      std::chrono::duration<double>(now - counter.read_at).count() * power_w(gpu) * setting("counter_gain", 1, gpu);
+      std::chrono::duration<double>(now - counter.read_at).count() * drawn_w * setting("counter_gain", 1, gpu);
   counter.read_at = now;
   return counter.joules;
 }
+
+inline double energy_j(long gpu) { return energy_j(gpu, power_w(gpu)); }
 
 /// A handle is its GPU's index plus one.
 inline long gpu_of(void* handle) { return reinterpret_cast<long>(handle) - 1; }

@@ -1,5 +1,6 @@
 // A libnvidia-ml.so.1 for machines with no GPU. With MINIMAL it has only what tokwatt requires.
 // Its records are declared apart from tokwatt's, so that a slip in either shows.
+#include <algorithm>
 #include <cstdio>
 
 #include "sensors/stand_in.hpp"
@@ -15,6 +16,26 @@ int give(void* device, const char* signal, Value* target, double value) {
   const int status = static_cast<int>(setting(std::string(signal) + "_status", setting("status", 0, gpu), gpu));
   if (status == 0) *target = static_cast<Value>(value);
   return status;
+}
+
+/// A limit outlives the process that set it, so each one set is added to a file beside the orders: "GPU MILLIWATTS".
+std::string limits_file() {
+  const char* orders = std::getenv("TOKWATT_STAND_IN");
+  return orders != nullptr ? std::string(orders) + ".limits" : "";
+}
+
+double limit_mw(long gpu) {
+  double limit = 1000 * setting("limit_w", 700, gpu);
+  std::ifstream file(limits_file());
+  for (long of = 0, milliwatts = 0; file >> of >> milliwatts;)
+    limit = of == gpu ? static_cast<double>(milliwatts) : limit;
+  return limit;
+}
+
+/// A GPU that is ordered to be `capped` draws no more than its limit.
+double drawn_w(long gpu) {
+  return setting("capped", 0, gpu) != 0 ? std::min(stand_in::power_w(gpu), limit_mw(gpu) / 1000)
+                                        : stand_in::power_w(gpu);
 }
 
 }  // namespace
@@ -45,10 +66,13 @@ int nvmlDeviceGetName(void*, char* text, unsigned length) {
 }
 
 int nvmlDeviceGetPowerUsage(void* device, unsigned* milliwatts) {
-  return give(device, "power", milliwatts, 1000 * stand_in::power_w(gpu_of(device)));
+  return give(device, "power", milliwatts, 1000 * drawn_w(gpu_of(device)));
 }
 
 #ifndef MINIMAL
+constexpr unsigned lowest_limit_mw = 200'000;
+constexpr unsigned highest_limit_mw = 700'000;
+
 struct FieldValue {
   unsigned field_id, scope_id;
   long long timestamp, latency;
@@ -68,11 +92,27 @@ int nvmlSystemGetDriverVersion(char* text, unsigned length) {
 }
 
 int nvmlDeviceGetEnforcedPowerLimit(void* device, unsigned* milliwatts) {
-  return give(device, "limit", milliwatts, 7e5);
+  return give(device, "limit", milliwatts, limit_mw(gpu_of(device)));
+}
+
+int nvmlDeviceGetPowerManagementLimit(void* device, unsigned* milliwatts) {
+  return give(device, "limit", milliwatts, limit_mw(gpu_of(device)));
+}
+
+int nvmlDeviceGetPowerManagementLimitConstraints(void* device, unsigned* lowest_mw, unsigned* highest_mw) {
+  *lowest_mw = lowest_limit_mw;
+  return give(device, "limit", highest_mw, highest_limit_mw);
+}
+
+int nvmlDeviceSetPowerManagementLimit(void* device, unsigned milliwatts) {
+  if (const int status = static_cast<int>(setting("set_limit_status", 0, gpu_of(device)))) return status;
+  if (milliwatts < lowest_limit_mw || milliwatts > highest_limit_mw) return 2;
+  std::ofstream(limits_file(), std::ios::app) << gpu_of(device) << ' ' << milliwatts << '\n';
+  return 0;
 }
 
 int nvmlDeviceGetTotalEnergyConsumption(void* device, unsigned long long* millijoules) {
-  return give(device, "energy", millijoules, 1000 * stand_in::energy_j(gpu_of(device)));
+  return give(device, "energy", millijoules, 1000 * stand_in::energy_j(gpu_of(device), drawn_w(gpu_of(device))));
 }
 
 int nvmlDeviceGetFieldValues(void* device, int count, FieldValue* fields) {
@@ -80,7 +120,7 @@ int nvmlDeviceGetFieldValues(void* device, int count, FieldValue* fields) {
     field->value_type = 1;
     field->rest_of_union = 0xDEADBEEF;
     const bool known = field->field_id == 186 && field->scope_id == 0;
-    field->status = known ? give(device, "power", &field->value, 1000 * stand_in::power_w(gpu_of(device))) : 3;
+    field->status = known ? give(device, "power", &field->value, 1000 * drawn_w(gpu_of(device))) : 3;
   }
   return 0;
 }
