@@ -96,6 +96,11 @@ Command Command::subcommand(const std::string& name, const std::string& summary)
   return Command(*app_->add_subcommand(name, summary), *chosen_);
 }
 
+Command& Command::footer(const std::string& text) {
+  app_->footer(text);
+  return *this;
+}
+
 Command& Command::group(const std::string& heading) {
   app_->option_defaults()->group(heading);
   return *this;

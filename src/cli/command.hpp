@@ -23,6 +23,8 @@ class Command {
   explicit Command(CLI::App& app, std::function<Exit()>& chosen) : app_(&app), chosen_(&chosen) {}
 
   Command subcommand(const std::string& name, const std::string& summary);
+  /// Text that ends its --help.
+  Command& footer(const std::string& text);
   /// The heading in --help for the flags added from here on.
   Command& group(const std::string& heading);
 

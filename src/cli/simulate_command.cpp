@@ -13,6 +13,14 @@ namespace {
 
 constexpr const char* gpu_metrics_route = "/gpu/metrics";
 
+constexpr const char* simulator_help =
+    R"(The server and its GPU are invented, and their figures describe no product.
+  Server  Batches continuously with chunked prefill, and saturates near 50 req/s at 256 + 256 tokens.
+  Cache   Follows vLLM: whole blocks of 16 tokens are reused, and the least recently used are evicted. When it is
+          full, new requests wait and the newest running one is preempted.
+  Tokens  A token is a word, those of `tools` too. An image has one for each 28 x 28 pixels, and two more.
+  GPU     Heats, leaks, caps its power and throttles. Read it with --sensor dcgm:URL/gpu/metrics.)";
+
 struct SimulateOptions {
   int port = 8000;
   std::optional<double> duration_s;
@@ -97,6 +105,7 @@ void add_simulate_command(Command& root) {
       .option("--demo-power-limit", options->gpu.lowered_limit_w,
               {simulator::lowest_limit_w, simulator::highest_limit_w},
               "The simulated GPU's power limit, from 200 to 700 W (700)")
+      .footer(simulator_help)
       .group("As in vllm serve")
       .option("--max-num-seqs", options->engine.max_batch, {1, 1e6}, "The largest batch")
       .option("--max-num-batched-tokens", options->engine.max_prefill_tokens, {1, 1e7}, "The prompt tokens in one step")

@@ -7,9 +7,12 @@ namespace tokwatt::cli {
 void SourceOptions::add_to(Command& command) {
   command.group("Reading a source")
       .repeated("--gpu", gpus, "Meter these recorded GPUs: UUIDs or indices, comma-separated, or all")
-      .option("--nvidia-smi", nvidia_smi, "Take the telemetry from this CSV of nvidia-smi --query-gpu")
+      .option("--nvidia-smi", nvidia_smi,
+              "Take the telemetry from this log: a CSV of nvidia-smi --query-gpu with timestamp and a power field, or "
+              "one of nvidia-smi dmon -s pcv -o DT, whose whole seconds suit only windows of a minute or more")
       .option("--clock-offset", clock_offset,
-              "Where time 0 of the requests falls in that log: its timestamp, or seconds after its first row")
+              "Where time 0 of the requests falls in that log: its timestamp (a time alone for dmon -o T), or seconds "
+              "after its first row; with requests in Unix time, the seconds that the log is ahead of UTC")
       .option("--nvidia-smi-columns", nvidia_smi_columns, "The --query-gpu list of a log saved with noheader");
 }
 

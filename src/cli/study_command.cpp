@@ -22,6 +22,27 @@ namespace {
 constexpr Range any_duration{0.1, 1e6};
 constexpr Range any_tolerance{1e-4, 1};
 
+constexpr const char* window_study_help =
+    R"(A window of each length is cut into four parts, and slid along the level a part at a time. A part's J/token is its
+energy over the tokens of the requests that completed in it.
+  CoV         The parts' population deviation over their mean
+  Floor       The shortest length whose mean CoV is within the tolerance, and stays so for every longer one.
+              The default window is the largest floor of any rate.
+  Borderline  Some placement fails, or a mean is within a tenth of the tolerance
+  Ramp        The time until 10 s of power is within the tolerance of what the same load draws in the next minute)";
+
+constexpr const char* thermal_study_help =
+    R"(Each level is a cell, observed for its first 600 s. A run's first level is cold, and the rest are warm.
+  Power settle        The earliest start from which the power of every 60 s is level
+  Temperature settle  When its range has first stayed within 2 C for 30 s
+  Throttle clear      The last thermal slowdown, or 0
+  Equilibration       The latest of those three
+  Gap                 How long after the power the temperature settled
+  Bias                J/token between the two settle times, relative to the time after them
+  Floor               An arm's slowest equilibration, rounded up to the grid
+  Timeout             Three times the slowest of all, rounded up, and from 300 to 900 s
+The warm-up must watch temperature if some bias passes the tolerance, and each that does has a gap of over 30 s.)";
+
 struct StudyOptions {
   std::vector<std::string> sources;
   std::optional<std::string> grid;
@@ -108,6 +129,7 @@ void add_shared_options(Command& command, StudyOptions& options) {
 void add_window_study(Command& study) {
   const auto options = std::make_shared<StudyOptions>();
   Command command = study.subcommand("window", "The shortest window whose J/token is stable");
+  command.footer(window_study_help);
   options->span.add_to(command);
   command.option("--grid", options->grid, "The durations to try, in seconds (15,30,60,120,240,480)");
   command.option("--tolerance", options->tolerance, "The largest stable CoV (0.05)");
@@ -121,6 +143,7 @@ void add_window_study(Command& study) {
 void add_thermal_study(Command& study) {
   const auto options = std::make_shared<StudyOptions>();
   Command command = study.subcommand("thermal", "How long the GPU takes to warm up, and what measuring sooner costs");
+  command.footer(thermal_study_help);
   command.option("--observation", options->thermal.observation_s, {1, 86400}, "Seconds of each level to look at");
   command.option("--smoothing", options->thermal.gate.temperature_smoothing_s, {1, 600},
                  "Seconds in the trailing mean of temperature");

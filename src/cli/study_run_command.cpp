@@ -15,6 +15,20 @@
 namespace tokwatt::cli {
 namespace {
 
+constexpr const char* protocol_help = R"(A protocol's thresholds, each of which defaults to the published value:
+  window   durations_s, sub_windows, tolerance, consecutive_windows
+  thermal  temperature_smoothing_s, temperature_span_s, temperature_range_c, temperature_hold_s, power_tolerance,
+           bias_tolerance, gap_s, grid_s, timeout_factor, min_timeout_s, max_timeout_s
+  compare  min_effect and metrics, as for diff
+Its other defaults:
+  version  1
+  grid     arms: warm (thermal: cold, warm), repeats: 1, shuffle: false
+  measure  One window: of 540 s after 60 s of warm-up (window), or of 600 s from the start (thermal)
+  stress   concurrency: 128, input_len: 2048, output_len: 64
+  servers  ready_timeout_s: 900, stop_timeout_s: 60. A command is a list of words, or a string for /bin/sh.
+A file may have 1 MiB, 16 levels of nesting, 100,000 values and 10,000 cells. Its hash leaves out comments and layout.
+The folder gets study.json and, from a window or thermal study, defaults.json. --demo starts no server.)";
+
 struct StudyRunOptions {
   std::string protocol_file;
   bool dry_run = false;
@@ -77,6 +91,7 @@ void add_study_run_command(Command& study) {
       .flag("--dry-run", options->dry_run, "Print the cells and the GPU time, and measure nothing")
       .repeated("--deviation", options->deviations, "A departure from the protocol, to be disclosed; repeatable");
   options->run.add_to(command);
+  command.footer(protocol_help);
   command.action([options] { return run_study(*options); });
 }
 

@@ -36,7 +36,8 @@ void VllmResultFiles::add_to(Command& command) {
   command.group("vllm bench serve's result file")
       .flag("--save-result", save_, "Write one for each level")
       .flag("--append-result", append_, "Add them to the file's end, one a line")
-      .flag("--save-detailed", choices_.detailed, "With each request's lengths, times and error")
+      .flag("--save-detailed", choices_.detailed,
+            "With each request's lengths, times and error; its itls are sorted and rounded to 1 %, and no text is kept")
       .option("--result-dir", folder_, "Where to write")
       .option("--result-filename", name_, "One file for all levels (default: one each, named as vLLM does)")
       .option("--label", choices_.label, "Begins the file's name, and is kept in it")

@@ -63,7 +63,7 @@ std::vector<Field> field_table() {
     {"--port", &P::port, "With --host, in place of --url", {1, 65535}, "", "", site},
     {"--endpoint", &P::route, "The route, if not the API's usual one", {}, "", "/load/endpoint"},
     {"--served-model-name", &P::served_model_name, "The name to send, if not --model"},
-    {"--dataset-name", &P::dataset_name, "random, sharegpt, custom or burstgpt"},
+    {"--dataset-name", &P::dataset_name, "random, sharegpt (first questions alone, of 4 to 1024 tokens, as in vLLM), custom or burstgpt"},
     {"--random-range-ratio", &P::range_ratio, "Draw lengths evenly within this share of each side", {0, 0.999}, "0", "/load/range_ratio"},
     {"--ramp-up-strategy", &P::ramp_up_strategy, "Refused: give a list of rates with --rate"},
     {"--temperature", &P::temperature, sent, {0, 100}},
