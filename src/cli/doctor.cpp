@@ -7,7 +7,7 @@ namespace tokwatt::cli {
 namespace {
 
 void add_line(std::string& text, const char* name, const std::optional<std::string>& value, const char* if_absent) {
-  text += formatted("    {:<16}{}\n", name, value.value_or(formatted("none: {}", if_absent)));
+  text += formatted("    {:<16}{}\n", name, value.value_or(formatted("unknown: {}", if_absent)));
 }
 
 std::optional<std::string> shown(std::optional<double> value, int decimals, const char* unit) {
