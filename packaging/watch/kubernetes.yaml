@@ -22,7 +22,7 @@ spec:
           resources:
             limits: { nvidia.com/gpu: 8 }
         - name: tokwatt
-          # Any image that holds the tokwatt binary. docs/watch.md says how to build one.
+          # Any image that holds the tokwatt binary. docs/install.md says how to build one.
           image: tokwatt
           env:
             - name: NODE_IP

@@ -27,6 +27,22 @@ def test_shell_blocks_run(page, tmp_path):
         timeout=600,
     )
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    if page.name == "tutorial.md":
+        assert blocks(page, "text")[0] in done.stdout
+
+
+def test_the_readme_shows_what_the_program_prints(tokwatt):
+    assert tokwatt.run("analyze", ROOT / "examples/runs/h100-vllm-7b").stdout.startswith(blocks(PAGES[0], "text")[0])
+
+
+def test_every_check_of_the_verdict_is_in_the_manual(tokwatt):
+    (level,) = tokwatt.json("measure", "--demo", "--rate", 10, "--quick", "--seed", 1)["levels"]
+    listed = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/verdict.md").read_text().split("## Warnings")[0], re.MULTILINE)
+    assert sorted(listed) == sorted(check["name"] for check in level["conditions"] + level["unchecked"])
+
+
+def test_every_page_is_linked_from_the_readme():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in PAGES[0].read_text()] == []
 
 
 def test_commands_that_need_hardware_use_flags_that_exist(tokwatt):
