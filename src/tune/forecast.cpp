@@ -51,9 +51,7 @@ Segment segment_with(Segment server, const Space& space, Candidate candidate) {
   for (const auto& entry : after.items()) {
     if (before.value(entry.key(), Json()) != entry.value()) deployment[entry.key()] = entry.value();
   }
-  if (const std::optional<double> limit_w = space.limit_w(candidate.limit);
-      limit_w && planner_takes("power_limit", "300"))
-    deployment["power_limit"] = *limit_w;
+  if (const std::optional<double> limit_w = space.limit_w(candidate.limit)) deployment["power_limit"] = *limit_w;
   server.deployment_json = json_text(deployment, -1);
   return server;
 }

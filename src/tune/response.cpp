@@ -13,9 +13,11 @@ constexpr double log_strain_without_targets = -1;
 constexpr double smoothing_width = 0.1;
 constexpr double least_span_of_a_shape = 0.25;
 constexpr int most_steps_extrapolated = 8;
-/// One-sided 95 %, for the estimate's error and that of a fresh measurement three runs long.
-constexpr double margin_in_errors = 1.65;
+/// For the estimate's error, and that of a fresh measurement three runs long.
+constexpr double margin_in_errors = 2;
 constexpr double fresh_runs = 3;
+/// Also that of a variant known from screens alone, beside one that was warmed. One burst must not widen it further.
+constexpr double widest_margin = 0.1;
 
 }  // namespace
 
@@ -33,6 +35,7 @@ Response::Response(const Space& space, const std::vector<Trial>& trials, int var
     const int limit = trial.candidate.limit;
     const std::optional<Outlook> seen = outlook_of(trial);
     if (seen && screen && trial.candidate.variant == shape_variant) shape_.push_back({limit, *seen});
+    any_warmed_ = any_warmed_ || (!screen && from == From::all);
     if (trial.candidate.variant != variant || (!screen && from == From::screens)) continue;
     if (seen) {
       (screen ? own_ : warmed).push_back({limit, *seen, trial.strain_error});
@@ -103,7 +106,7 @@ Outlook Response::at(int limit) const {
 }
 
 double Response::margin_at(int limit) const {
-  if (!warmed_) return 0;
+  if (!warmed_) return any_warmed_ ? widest_margin : 0;
   double weights = 0;
   double squares = 0;
   double variance = 0;
@@ -113,7 +116,8 @@ double Response::margin_at(int limit) const {
     squares += weight * weight;
     variance += weight * point.strain_error * point.strain_error;
   }
-  return margin_in_errors * std::sqrt(variance / weights * (squares / (weights * weights) + 1 / fresh_runs));
+  const double error = std::sqrt(variance / weights * (squares / (weights * weights) + 1 / fresh_runs));
+  return std::min(margin_in_errors * error, widest_margin);
 }
 
 bool Response::safe_at(int limit) const { return limit > floor_ && at(limit).strain + margin_at(limit) <= 0; }

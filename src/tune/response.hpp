@@ -51,6 +51,7 @@ class Response {
   std::vector<Point> shape_;
   std::vector<Point> own_;
   bool warmed_ = false;
+  bool any_warmed_ = false;  ///< of any variant
   int floor_ = -1;
 };
 

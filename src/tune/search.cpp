@@ -14,8 +14,9 @@ constexpr int most_refining_trials = 5;
 constexpr int near_steps = 2;
 constexpr int bracket_steps = 6;
 constexpr int flat_bracket_steps = 10;
-/// These two are in the logarithm of J/token.
+/// These three are in the logarithm of J/token. Under a limit, chance alone lets a screen pass a step lower.
 constexpr double cost_of_a_change = 0.005;
+constexpr double cost_of_a_change_under_a_limit = 0.021;
 constexpr double contending_within = 0.04;
 /// With more slack than this, warming up cannot cost a screen its targets.
 constexpr double ample_log_slack = 0.3;
@@ -69,7 +70,9 @@ class Search {
   [[nodiscard]] Response response(int variant, Response::From from) const {
     Response response(space_, trials_, variant, reference_, from);
     for (const Attempt& attempt : attempts_) {
-      if (attempt.finalist.variant == variant) response.rule_out(attempt.finalist.limit);
+      // There is seldom time for many attempts, so the next is not made a hair above the last.
+      const int limit = attempt.finalist.limit;
+      if (attempt.finalist.variant == variant) response.rule_out(limit + 1 < space_.top_limit() ? limit + 1 : limit);
     }
     return response;
   }
@@ -93,15 +96,18 @@ class Search {
     return static_cast<int>(std::min<double>(trials_left() - refining, affordable));
   }
 
-  /// The variants that meet the targets at some limit, the best first. Only screens are alike enough to compare.
+  /// The variants that meet the targets at some limit, the best first.
   [[nodiscard]] std::vector<Ranked> ranking() const {
+    const double change = space_.top_limit() > 0 ? cost_of_a_change_under_a_limit : cost_of_a_change;
     std::set<int> variants;
     for (const Trial& trial : trials_) variants.insert(trial.candidate.variant);
     std::vector<Ranked> ranked;
     for (const int variant : variants) {
-      const Response screened = response(variant, Response::From::screens);
-      if (const std::optional<int> limit = screened.pick())
-        ranked.push_back({screened.at(*limit).energy + (variant == 0 ? 0 : cost_of_a_change), {variant, *limit}});
+      // Only screens are alike enough to compare energy, so warmed runs just move the limit.
+      if (const std::optional<int> limit = response(variant, Response::From::all).pick()) {
+        const double energy = response(variant, Response::From::screens).at(*limit).energy;
+        ranked.push_back({energy + (variant == 0 ? 0 : change), {variant, *limit}});
+      }
     }
     std::ranges::stable_sort(ranked, {}, &Ranked::cost);
     return ranked;
@@ -172,12 +178,8 @@ class Search {
   }
 
   [[nodiscard]] std::optional<Candidate> leader() const {
-    for (const Ranked& one : ranking()) {
-      const int variant = one.candidate.variant;
-      if (const std::optional<int> limit = response(variant, Response::From::all).pick())
-        return Candidate{variant, *limit};
-    }
-    return std::nullopt;
+    const std::vector<Ranked> ranked = ranking();
+    return ranked.empty() ? std::nullopt : std::optional(ranked.front().candidate);
   }
 
   [[nodiscard]] std::optional<Candidate> to_refine() const {
