@@ -11,8 +11,13 @@ Testbed::Testbed(study::ServerCommands commands, const run::Site& site, std::opt
                  const Guardian& guardian, const run::Observer& observer)
     : commands_(std::move(commands)), watch_(study::watch_of(*site.endpoint, observer)), observer_(&observer) {
   watch_.group_pipe = guardian.pipe();
-  const sensors::LiveMeter meter(site.sensors);
   if (server_answers()) throw RunError("something already answers at --url. Stop it: tune starts the server itself.");
+  // A missing sensor should not cost a start of the server, but an exporter may only start with it.
+  const auto is_exporter = [](const std::string& spec) {
+    return spec.starts_with("dcgm:") || spec.starts_with("prometheus:");
+  };
+  if (!range_w && std::ranges::any_of(site.sensors.sensors, is_exporter)) return;
+  const sensors::LiveMeter meter(site.sensors);
   if (!range_w) return;
   std::vector<std::string> uuids;
   for (const Device& device : meter.devices()) {
