@@ -1,10 +1,8 @@
 #include "calibrate/planner_files.hpp"
 
-#include <array>
 #include <filesystem>
 #include <istream>
 
-#include "base/files.hpp"
 #include "base/format.hpp"
 #include "catalog/fields.hpp"
 #include "catalog/hf_config.hpp"
@@ -14,14 +12,6 @@ namespace tokwatt::calibrate {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t max_file_bytes = 16 * mebibyte;
-
-/// ModelOpt's, AutoGPTQ's and AutoAWQ's.
-std::array<fs::path, 3> quantiser_files_beside(const fs::path& config) {
-  const fs::path folder = config.parent_path();
-  return {folder / "hf_quant_config.json", folder / "quantize_config.json", folder / "quant_config.json"};
-}
 
 /// An index names every tensor, and may be tens of megabytes long. Its total comes first.
 std::optional<double> indexed_bytes(const fs::path& index) {
@@ -42,7 +32,8 @@ catalog::Entry read_model_at(const fs::path& path, const Files& files) {
   // A file of another name is not a checkpoint's own, so its neighbours say nothing about it.
   const bool in_checkpoint = file.filename() == "config.json";
   std::string quantisation;
-  for (const fs::path& beside : quantiser_files_beside(file)) {
+  for (const std::string_view name : quantiser_files) {
+    const fs::path beside = file.parent_path() / name;
     if (in_checkpoint && quantisation.empty() && files.exists(beside)) quantisation = files.text(beside);
   }
   catalog::Entry model = catalog::read_model_file(files.text(file), printable(file.string()), quantisation);
@@ -62,7 +53,7 @@ bool Files::exists(const fs::path& path) const {
 
 std::string Files::text(const fs::path& path) const {
   const auto copy = kept.find(path.string());
-  return copy != kept.end() ? copy->second : recording::read_text(path, max_file_bytes);
+  return copy != kept.end() ? copy->second : recording::read_text(path, max_planner_file_bytes);
 }
 
 catalog::Catalog load_catalog(const std::vector<std::string>& paths, const std::vector<std::string>& settings,
@@ -90,7 +81,7 @@ catalog::Entry load_description(const catalog::Catalog& catalog, const std::stri
     return catalog.description(name);
   } catch (const InputError& error) {
     if (name.find('=') != std::string::npos) throw;
-    throw InputError(formatted("{} For any other model, pass its config.json.", error.what()));
+    throw InputError(formatted("{} For any other model, pass its config.json or its org/name on Hugging Face.", error.what()));
   }
 }
 

@@ -1,16 +1,25 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "base/files.hpp"
 #include "planner/search/resolve.hpp"
 
 // The files that a question names, which the planner cannot read itself.
 namespace tokwatt::calibrate {
 
-/// The disk, under the copies that a run kept.
+inline constexpr std::size_t max_planner_file_bytes = 16 * mebibyte;
+
+/// What ModelOpt, AutoGPTQ and AutoAWQ leave beside a config.json.
+inline constexpr std::array<std::string_view, 3> quantiser_files{"hf_quant_config.json", "quantize_config.json",
+                                                                 "quant_config.json"};
+
+/// The disk, under the copies that a run kept or that came from the hub.
 struct Files {
   std::map<std::string, std::string> kept;  ///< text by path
 

@@ -8,6 +8,7 @@
 #include "catalog/catalog_text.hpp"
 #include "cli/commands.hpp"
 #include "cli/csv_flag.hpp"
+#include "cli/hub.hpp"
 #include "cli/output.hpp"
 #include "report/table_json.hpp"
 
@@ -28,6 +29,7 @@ struct CatalogOptions {
 };
 
 std::optional<Kind> kind_named(const std::string& word) {
+  if (word == "nodes" || word == "node") return Kind::box;
   for (const Kind kind : catalog::all_kinds) {
     if (word == plural_of(kind) || word == name_of(kind)) return kind;
   }
@@ -57,7 +59,7 @@ void list(const Catalog& catalog, std::optional<Kind> only, const CatalogOptions
 }
 
 void show_model(const Catalog& catalog, const CatalogOptions& options) {
-  const Entry description = calibrate::load_description(catalog, options.subject);
+  const Entry description = calibrate::load_description(catalog, options.subject, hub_files(catalog, options.subject));
   const auto weights = options.weights ? std::optional(catalog::format_named(*options.weights)) : std::nullopt;
   const catalog::Model model = catalog.model(description, weights);
   if (!options.json)
@@ -100,7 +102,7 @@ void add_catalog_command(Command& root) {
   command
       .option(
           "subject", options->subject,
-          "models, gpus, boxes, links, nics, fabrics, formats or presets; an id; or a config.json (default: list all)")
+          "models, gpus, nodes, links, nics, fabrics, formats or presets; an id; org/name; or a config.json (default: list all)")
       .option("--weights", options->weights, "Count a model's bytes in this format (default: the checkpoint's)")
       .flag("--fields", options->fields, "List the fields that a catalog file or --set can give")
       .repeated("--catalog", options->files, "A JSON file of entries to add or override")

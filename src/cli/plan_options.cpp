@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "calibrate/planner_files.hpp"
+#include "cli/hub.hpp"
 #include "replay/files.hpp"
 
 namespace tokwatt::cli {
@@ -41,7 +42,8 @@ void add_plan_flags(Command& command, planner::Question& request, const std::vec
 }
 
 planner::Inputs plan_inputs(const planner::Question& request) {
-  planner::Inputs inputs = calibrate::load_inputs(request);
+  const calibrate::Files files = hub_files(calibrate::load_catalog(request.catalog, {}), request.model.value_or(""));
+  planner::Inputs inputs = calibrate::load_inputs(request, files);
   if (!request.trace) return inputs;
   replay::Contents contents = replay::read_trace_at(*request.trace, {.api = load::Api::chat});
   for (workload::TraceEntry& entry : contents.trace) {

@@ -134,6 +134,10 @@ void Connection::parse(std::string_view bytes) {
   }
 }
 
+void Connection::on_header(std::string_view name, std::string_view value) {
+  if (handler_ != nullptr) handler_->on_header(name, value);
+}
+
 void Connection::on_status(int status) {
   if (handler_ != nullptr) handler_->on_status(status);
 }

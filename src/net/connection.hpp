@@ -53,6 +53,7 @@ class Connection final : public EventLoop::Watcher,
 
  private:
   void on_ready(bool readable, bool writable) override;
+  void on_header(std::string_view name, std::string_view value) override;
   void on_status(int status) override;
   void on_body(std::string_view bytes) override;
 

@@ -10,6 +10,7 @@ constexpr double poll_s = 0.002;
 struct Collector final : ResponseHandler {
   explicit Collector(std::size_t limit) : max_bytes(limit) {}
 
+  void on_header(std::string_view name, std::string_view value) override { fetched.headers[lower_case(name)] = value; }
   void on_status(int status) override { fetched.status = status; }
   void on_body(std::string_view bytes, double time_s) override {
     if (fetched.body.size() + bytes.size() <= max_bytes) {

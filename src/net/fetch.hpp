@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -13,7 +14,12 @@ struct Fetched {
   std::string body;
   double time_s = 0;               ///< when it ended
   std::optional<Failure> failure;  ///< `timed_out` past the time limit, `broken` past the size limit
+  std::map<std::string, std::string> headers = {};  ///< by their names in lower case
 
+  /// Empty if there is none.
+  [[nodiscard]] std::string header(const std::string& name) const {
+    return headers.contains(name) ? headers.at(name) : "";
+  }
   [[nodiscard]] bool ok() const { return !failure && status / 100 == 2; }
 };
 

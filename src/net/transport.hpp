@@ -31,6 +31,8 @@ inline constexpr double unhurried_read_s = 0.002;
 class ResponseHandler {
  public:
   virtual ~ResponseHandler() = default;
+  /// Between the status and the body.
+  virtual void on_header(std::string_view /*name*/, std::string_view /*value*/) {}
   virtual void on_status(int status) = 0;
   /// Body bytes without their transfer coding, and when they arrived.
   virtual void on_body(std::string_view bytes, double time_s) = 0;

@@ -29,7 +29,7 @@ class Tokwatt:
         return subprocess.Popen(
             [BINARY, *map(str, arguments)],
             cwd=self.folder,
-            env=os.environ | (env or {}),
+            env=os.environ | {"HF_HUB_OFFLINE": "1"} | (env or {}),  # no test may reach the hub
             text=True,
             **({"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options),
         )

@@ -101,7 +101,7 @@ void for_each_flag(AnyQuestion& request, Visit&& visit) {
   constexpr double most_gpus = 4096;
   constexpr double most_tokens = 1 << 24;
   // clang-format off
-  visit(Flag{Topic::model, "model", "", "A catalog id, a config.json or its folder, or parameters=7e9,layers=32,..."}, request.model);
+  visit(Flag{Topic::model, "model", "", "A catalog id, org/name on Hugging Face, a config.json or its folder, or parameters=7e9,layers=32,..."}, request.model);
   visit(Flag{Topic::model, "weights", "--quantization", "bf16, fp16, fp8, nvfp4, mxfp4, int4 or int8 (default: the checkpoint's)"}, request.weights);
   visit(Flag{Topic::model, "weight_only", "", "Multiply narrow weights at 16 bits, as Marlin kernels do"}, request.weight_only);
   visit(Flag{Topic::model, "kv", "--kv-cache-dtype", "The KV cache's format (default: the checkpoint's, or bf16)"}, request.kv);
