@@ -81,7 +81,8 @@ catalog::Entry load_description(const catalog::Catalog& catalog, const std::stri
     return catalog.description(name);
   } catch (const InputError& error) {
     if (name.find('=') != std::string::npos) throw;
-    throw InputError(formatted("{} For any other model, pass its config.json or its org/name on Hugging Face.", error.what()));
+    throw InputError(
+        formatted("{} For any other model, pass its config.json or its org/name on Hugging Face.", error.what()));
   }
 }
 

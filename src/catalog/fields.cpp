@@ -120,23 +120,23 @@ constexpr Field gpu[]{
     {"tdp_w", number, "power limit, W", 1, 1e5},
     {"idle_w", number, "draw between requests, W", 0, 1e5},
     {"power_caution", text, "why its watts are not like other GPUs': a warning that its plans carry"},
-    {"link", text, "its usual link to the other GPUs of a box"},
-    {"max_per_box", count, "the most that one box can hold", 1, 1024},
-    {"box", text, "its usual box, which gives NICs and whole-box watts"},
-    {"nic", text, "a box's one NIC, where there is no usual box"},
+    {"link", text, "its usual link to the other GPUs of a node"},
+    {"max_per_box", count, "the most that one node can hold", 1, 1024},
+    {"box", text, "its usual node, which gives NICs and whole-node watts"},
+    {"nic", text, "its usual NIC: one in a node, unless its usual node has more"},
 };
 
 constexpr Field preset[]{
     // A preset's first two fields are its own; the rest it has in common with a box.
-    {"box", text, "the box that it is made of"},
-    {"boxes", count, "how many boxes (default 1)", 1, 1024},
+    {"box", text, "the node that it is made of"},
+    {"boxes", count, "how many nodes (default 1)", 1, 1024},
     {"gpu", text, "the GPU, or several, comma-separated, for a mix"},
-    {"gpus", count, "GPUs in a box", 1, 1024},
+    {"gpus", count, "GPUs in a node", 1, 1024},
     {"link", text, "the link between them (default the GPU's)"},
-    {"nic", text, "the NIC to other boxes"},
-    {"nics", count, "NICs in a box (default 1)", 1, 1024},
-    {"fabric", text, "the fabric between boxes (default the NIC's)"},
-    {"power_w", number, "the most that one whole box draws, W"},
+    {"nic", text, "the NIC to other nodes"},
+    {"nics", count, "NICs in a node (default 1)", 1, 1024},
+    {"fabric", text, "the fabric between nodes (default the NIC's)"},
+    {"power_w", number, "the most that one whole node draws, W"},
     {"rack_gpus", count, "GPUs that its link joins across the nodes of a rack", 1, 1024},
 };
 
@@ -148,7 +148,7 @@ constexpr Field in_box_link[]{
     latency,
     {"mesh", flag, "one link to each peer; the bandwidth is per peer"},
     {"max_gpus", count, "the most GPUs that it joins", 2, 1024},
-    {"beyond", text, "the link that a larger box uses"},
+    {"beyond", text, "the link that a larger node uses"},
 };
 
 constexpr Field nic[]{bandwidth, {"fabric", text, "its usual fabric"}};
@@ -156,7 +156,7 @@ constexpr Field nic[]{bandwidth, {"fabric", text, "its usual fabric"}};
 constexpr Field fabric[]{
     bandwidth,
     latency,
-    {"lone_gpu_latency_us", number, "per step with one GPU in each box, microseconds", 0, 1e6},
+    {"lone_gpu_latency_us", number, "per step with one GPU in each node, microseconds", 0, 1e6},
 };
 
 constexpr Field format[]{{"bytes_per_parameter", number, "scales included", 0.05, 8}};

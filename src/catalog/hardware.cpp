@@ -105,7 +105,7 @@ Network network_of(const Catalog& catalog, const Entry& system) {
   }
   if (system.text("nic").empty()) {
     if (!fabric_id.empty()) (void)catalog.entry(Kind::fabric, fabric_id);
-    const Figure unknown{.name = "gpu.nic", .reason = "these boxes have no usual NIC; see `tokwatt catalog nics`"};
+    const Figure unknown{.name = "gpu.nic", .reason = "these nodes have no usual NIC; see `tokwatt catalog nics`"};
     return {"", fabric_id, nics, unknown, unknown, unknown};
   }
   const Entry& nic = catalog.entry(Kind::nic, system.text("nic"));
@@ -195,7 +195,7 @@ Hardware Catalog::hardware(const HardwareChoice& choice) const {
   const int boxes = static_cast<int>(system.number_or("boxes", preset.number_or("boxes", 1)));
   const int count = static_cast<int>(system.number_or("gpus", std::max<int>(1, gpus.size() / boxes)));
   if (count > parts.front().number_or("max_per_box", count)) {
-    throw InputError(formatted("a box holds at most {} {}. Join several with --boxes.",
+    throw InputError(formatted("a node holds at most {} {}. Join several with --nodes.",
                                parts.front().number("max_per_box"), gpus.front().id));
   }
   if (static_cast<int>(gpus.size()) > count * boxes) {
@@ -229,7 +229,7 @@ Hardware Catalog::hardware(const HardwareChoice& choice) const {
     hardware.name = gpus.size() == static_cast<std::size_t>(count) && count > 1
                         ? hardware.gpu.name
                         : formatted("{} x {}", count, hardware.gpu.name);
-    if (boxes > 1) hardware.name = formatted("{} boxes of {}", boxes, hardware.name);
+    if (boxes > 1) hardware.name = formatted("{} nodes of {}", boxes, hardware.name);
   }
   return hardware;
 }

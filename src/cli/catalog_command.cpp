@@ -100,9 +100,9 @@ void add_catalog_command(Command& root) {
   Command command =
       root.subcommand("catalog", "List the models and hardware that the planner knows, with their sources");
   command
-      .option(
-          "subject", options->subject,
-          "models, gpus, nodes, links, nics, fabrics, formats or presets; an id; org/name; or a config.json (default: list all)")
+      .option("subject", options->subject,
+              "models, gpus, nodes, links, nics, fabrics, formats or presets; an id; org/name; or a config.json "
+              "(default: list all)")
       .option("--weights", options->weights, "Count a model's bytes in this format (default: the checkpoint's)")
       .flag("--fields", options->fields, "List the fields that a catalog file or --set can give")
       .repeated("--catalog", options->files, "A JSON file of entries to add or override")

@@ -52,7 +52,8 @@ std::optional<std::filesystem::path> cached_snapshot(std::string name) {
   const calibrate::Files disk;
   const std::filesystem::path repository = hub_cache_folder() / ("models--" + name.replace(name.find('/'), 1, "--"));
   if (!disk.exists(repository / "refs/main")) return std::nullopt;
-  const std::filesystem::path snapshot = repository / "snapshots" / without_line_end(disk.text(repository / "refs/main"));
+  const std::filesystem::path snapshot =
+      repository / "snapshots" / without_line_end(disk.text(repository / "refs/main"));
   return disk.exists(snapshot / "config.json") ? std::optional(snapshot) : std::nullopt;
 }
 
@@ -87,9 +88,10 @@ class Hub {
 
  private:
   [[noreturn]] void fail(const std::string& name, const std::string& cause) const {
-    throw RunError(formatted("cannot fetch {} from {}: {}. Pass its config.json as --model, or put it in the cache "
-                             "with `hf download {} --include '*config.json'`.",
-                             name, shown(), cause, name));
+    throw RunError(
+        formatted("cannot fetch {} from {}: {}. Pass its config.json as --model, or put it in the cache "
+                  "with `hf download {} --include '*config.json'`.",
+                  name, shown(), cause, name));
   }
 
   static net::Url redirected(const net::Url& from, std::string location) {
@@ -123,7 +125,8 @@ std::string why_refused(const Hub& hub, const net::Fetched& answer) {
   const std::string code = answer.header("x-error-code");
   const char* token = hub.has_token() ? "check that HF_TOKEN is of an account with access" : "set HF_TOKEN";
   if (code == "GatedRepo") return formatted("is gated at {}. Accept its licence there, and {}", hub.shown(), token);
-  if (code == "EntryNotFound") return formatted("has no config.json at {}, as a GGUF file or an adapter has none", hub.shown());
+  if (code == "EntryNotFound")
+    return formatted("has no config.json at {}, as a GGUF file or an adapter has none", hub.shown());
   return formatted("is not found at {} (status {}). If it is private or gated, {}", hub.shown(), answer.status, token);
 }
 
@@ -144,10 +147,9 @@ calibrate::Files hub_files(const catalog::Catalog& catalog, const std::string& m
   }
 
   const auto unknown = [&](const std::string& cause) {
-    return InputError(formatted("{} is no folder here, is not in the catalog (the nearest are {}), and {}.", model,
-                                joined(catalog::nearest(model.substr(model.find('/') + 1),
-                                                        catalog.ids(catalog::Kind::model)), ", "),
-                                cause));
+    return InputError(formatted(
+        "{} is no folder here, is not in the catalog (the nearest are {}), and {}.", model,
+        joined(catalog::nearest(model.substr(model.find('/') + 1), catalog.ids(catalog::Kind::model)), ", "), cause));
   };
   if (catalog::is_any(lower_case(hub_variable("HF_HUB_OFFLINE")), "1,true,yes,on")) {
     throw unknown(formatted("is not in the cache at {}. Unset HF_HUB_OFFLINE to fetch it, or pass its config.json",

@@ -9,7 +9,8 @@
 
 namespace tokwatt::cli {
 
-void add_plan_flags(Command& command, planner::Question& request, const std::vector<planner::Topic>& except) {
+void add_plan_flags(Command& command, planner::Question& request, const std::vector<planner::Topic>& except,
+                    LoadLists* loads) {
   constexpr std::array headings{"Model",
                                 "Hardware",
                                 "Layout",
@@ -23,7 +24,9 @@ void add_plan_flags(Command& command, planner::Question& request, const std::vec
     const std::string names = flag.alias.empty() ? flag.name() : formatted("{},{}", flag.name(), flag.alias);
     const std::string help(flag.help);
     command.group(headings.at(static_cast<std::size_t>(flag.topic)));
-    if constexpr (std::is_same_v<Field, bool>) {
+    if (loads != nullptr && (flag.key == "rate" || flag.key == "concurrency")) {
+      command.option(names, flag.key == "rate" ? loads->rates : loads->concurrencies, help + "; several, with commas");
+    } else if constexpr (std::is_same_v<Field, bool>) {
       command.flag(names, field, help);
     } else if constexpr (std::is_same_v<Field, std::vector<std::string>>) {
       command.repeated(names, field, help);
@@ -39,6 +42,21 @@ void add_plan_flags(Command& command, planner::Question& request, const std::vec
   command.group(headings.front())
       .accepted("--dtype", {"auto", "bfloat16", "float16", "half"},
                 "vLLM's flag; all take two bytes, so it changes nothing");
+}
+
+std::vector<planner::Question> LoadLists::questions(const planner::Question& request) const {
+  constexpr std::size_t most_loads = 1000;
+  if (!rates && !concurrencies) return {request};
+  const char* key = rates ? "rate" : "concurrency";
+  const std::vector<std::string> words = comma_separated(rates ? *rates : *concurrencies);
+  if (words.empty() || words.size() > most_loads)
+    throw InputError(formatted("--{} takes from 1 to {} values, separated by commas.", key, most_loads));
+  std::vector<planner::Question> asked;
+  for (const std::string& word : words) {
+    planner::set_field(asked.emplace_back(request), key, word);
+    if (rates && concurrencies) planner::set_field(asked.back(), "concurrency", *concurrencies);
+  }
+  return asked;
 }
 
 planner::Inputs plan_inputs(const planner::Question& request) {

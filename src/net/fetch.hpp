@@ -12,8 +12,8 @@ namespace tokwatt::net {
 struct Fetched {
   int status = 0;  ///< 0 if none came
   std::string body;
-  double time_s = 0;               ///< when it ended
-  std::optional<Failure> failure;  ///< `timed_out` past the time limit, `broken` past the size limit
+  double time_s = 0;                                ///< when it ended
+  std::optional<Failure> failure;                   ///< `timed_out` past the time limit, `broken` past the size limit
   std::map<std::string, std::string> headers = {};  ///< by their names in lower case
 
   /// Empty if there is none.

@@ -12,12 +12,12 @@ std::string launch_text(const std::vector<planner::LaunchStep>& steps, const std
   std::string text;
   int box = -1;
   for (const LaunchStep& step : steps) {
-    if (several_boxes && step.box != box) text += formatted("{}# on box {}\n", indent, step.box);
+    if (several_boxes && step.box != box) text += formatted("{}# on node {}\n", indent, step.box);
     box = step.box;
     text += indent + step.command + '\n';
   }
   if (text.find("-ADDRESS") == std::string::npos) return text;
-  return text + indent + "# BOX-N-ADDRESS is that box's IP address, and it takes the requests.\n";
+  return text + indent + "# BOX-N-ADDRESS is that node's IP address.\n";
 }
 
 }  // namespace tokwatt::text

@@ -8,6 +8,7 @@
 #include "base/text_table.hpp"
 #include "planner/cost/release.hpp"
 #include "planner/search/commands.hpp"
+#include "planner/search/pools_plan.hpp"
 #include "text/launch_text.hpp"
 #include "text/terminal.hpp"
 #include "workload/spec.hpp"
@@ -52,50 +53,126 @@ std::string conversations_text(const Plan& plan) {
   return text;
 }
 
+std::string capacity_text(const Plan& plan) {
+  std::string text = formatted("  It can serve up to {} {}/s.\n", figure_text(plan.max_rate), plan.workload.unit());
+  for (const Constraint& limit : plan.limits) text += terminal::wrapped("  ", limit.message);
+  return text;
+}
+
 std::string serving_text(const Plan& plan) {
   const ByQuantity<double> values = quantities_of(plan);
   const auto row = [&](const char* label, Quantity quantity) {
     return TextRow{label, figure_text(values[quantity]), band_text(plan.bands[quantity])};
   };
-  std::vector<TextRow> rows{{"", "predicted", "4 in 5 measure"},
+  std::vector<TextRow> rows{{"", "predicted", "likely range"},
                             row("Time per output token, ms", Quantity::tpot),
                             row("Time to first token, ms", Quantity::ttft),
                             row("Output, tok/s", Quantity::output_rate),
+                            {"  for each GPU", figure_text(plan.serving.output_tokens_per_s / total_gpus(plan))},
                             row("GPU power, W", Quantity::power),
                             row("Energy, J/token", Quantity::j_per_token)};
   if (plan.cost) rows.push_back({"Cost per million tokens", figure_text(plan.cost->total)});
   const Serving& serving = plan.serving;
-  std::string text = text_table(rows, "lrr");
+  std::string text = text_table(rows, "lrr") + "  80 % of past measurements fell in such a range.\n";
   if (serving.ttft_s > 1.05 * serving.steady_ttft_s) {
     text += formatted("  TTFT includes a closed-loop benchmark's opening burst; after that it is {} ms.\n",
                       figure_text(serving.steady_ttft_s * 1e3));
   }
   text += conversations_text(plan);
-  text += formatted(
-      "  {} running, each at {} tok/s. Bound by {}, at {:.0f} % of the hardware's limit.\n  It can serve up to {} "
-      "{}/s.\n",
-      figure_text(serving.running), figure_text(1 / serving.tpot_s), name_of(serving.mean_step.bound()),
-      100 * plan.hardware_limit_tpot_s / serving.tpot_s, figure_text(plan.max_rate), plan.workload.unit());
-  for (const Constraint& limit : plan.limits) text += terminal::wrapped("  ", limit.message);
-  return text;
+  text += formatted("  {} running, each at {} tok/s. Limited by {}, at {:.0f} % of the hardware's limit.\n",
+                    figure_text(serving.running), figure_text(1 / serving.tpot_s), name_of(serving.mean_step.bound()),
+                    100 * plan.hardware_limit_tpot_s / serving.tpot_s);
+  return text + capacity_text(plan);
 }
 
 std::string memory_text(const Plan& plan) {
-  const MemoryMap& memory = plan.memory;
   std::vector<TextRow> rows{
       {"GiB per GPU", "weights", "activations", "non-PyTorch", "KV pool", "CUDA graphs", "total"}};
-  for (const RankMemory& rank : memory.ranks) {
-    rows.push_back(
-        {memory.ranks.size() > 1 ? formatted("stage {}, {} layers", rows.size() - 1, rank.layers) : "every rank"});
-    for (const double part : {rank.weights_gib, rank.activations_gib, rank.non_torch_gib, rank.kv_pool_gib,
-                              rank.cuda_graph_gib, memory.total_gib}) {
-      rows.back().push_back(formatted("{:.2f}", part));
+  const auto add_rows = [&](const MemoryMap& memory, const std::string& pool) {
+    int stage = 0;
+    for (const RankMemory& rank : memory.ranks) {
+      rows.push_back({memory.ranks.size() > 1 ? formatted("{}stage {}, {} layers", pool, stage++, rank.layers)
+                      : pool.empty()          ? "every rank"
+                                              : pool});
+      for (const double part : {rank.weights_gib, rank.activations_gib, rank.non_torch_gib, rank.kv_pool_gib,
+                                rank.cuda_graph_gib, memory.total_gib}) {
+        rows.back().push_back(formatted("{:.2f}", part));
+      }
     }
-  }
+  };
+  const MemoryMap& memory = plan.memory;
+  if (plan.pools) add_rows(plan.pools->prefill_memory, "prefill ");
+  add_rows(memory, plan.pools ? "decode " : "");
   return text_table(rows, "lrrrrrr") +
-         formatted("  The {} KV cache takes {:.0f} B a token. It holds {:.0f} tokens: {:.2f} requests of {}.\n",
-                   catalog::name_of(plan.deployment.settings.kv), memory.kv_bytes_per_token, memory.kv_tokens,
-                   memory.max_concurrency, plan.deployment.settings.max_model_len);
+         formatted("  The {} KV cache takes {:.0f} B a token. {} holds {:.0f} tokens: {:.2f} requests of {}.\n",
+                   catalog::name_of(plan.deployment.settings.kv), memory.kv_bytes_per_token,
+                   plan.pools ? "A decode replica" : "It", memory.kv_tokens, memory.max_concurrency,
+                   plan.deployment.settings.max_model_len);
+}
+
+std::string pools_text(const Plan& plan) {
+  const PoolsPlan& pools = *plan.pools;
+  const PoolsSimulation& parts = pools.simulation;
+  const Pools& layout = pools.model.pools();
+  std::vector<TextRow> rows{{"", "GPUs", formatted("most {}/s", plan.workload.unit()), "in use", "TTFT ms", "W"}};
+  const auto add_row = [&](const char* label, PoolStage stage, std::string gpus, double ttft_s, std::string watts) {
+    rows.push_back({label, std::move(gpus), figure_text(pools.model.max_rate(stage)),
+                    formatted("{:.0f} %", 100 * pools.utilization(stage)),
+                    plan.serving.overloaded ? "-" : figure_text(ttft_s * 1e3), std::move(watts)});
+  };
+  add_row("Prefill pool", PoolStage::prefill, std::to_string(layout.prefill.gpus()), parts.prefill.ttft_s,
+          figure_text(parts.prefill.power_w));
+  add_row("KV transfer", PoolStage::kv_transfer, "", parts.transfer_s, "");
+  add_row("Decode pool", PoolStage::decode, std::to_string(layout.decode.gpus()), parts.decode.ttft_s,
+          figure_text(parts.decode.power_w));
+  const KvTransfer& transfer = pools.model.transfer();
+  return text_table(rows, "lrrrrr") +
+         formatted("  Each request moves {} MiB of KV cache over {}.\n\n", figure_text(transfer.bytes / (1 << 20)),
+                   printable(transfer.over_network ? layout.node.network.nic : layout.node.link.name));
+}
+
+std::string hardware_text(const Plan& plan) {
+  const Deployment& deployment = plan.deployment;
+  if (!plan.pools) {
+    const std::optional<double> limit_w = deployment.settings.power_limit_w;
+    return formatted("{}{}, {}", printable(deployment.hardware.name), limit_w ? formatted(" at {:g} W", *limit_w) : "",
+                     describe(deployment.layout));
+  }
+  const Pools& pools = plan.pools->model.pools();
+  return formatted("{} x {}, in {} node{}\n{}", pools.gpus(), printable(pools.node.gpu.name), pools.nodes(),
+                   pools.nodes() == 1 ? "" : "s", describe(pools));
+}
+
+std::string heading_text(const Plan& plan, const ConstantSet& constants, const std::string& load) {
+  const Deployment& deployment = plan.deployment;
+  return formatted("{} fits on {}\n{}\nBy the {} constants{}, for {}\n{}\n", model_heading(deployment.model),
+                   hardware_text(plan), load, printable(constants.name), constants.simulated ? " (SIMULATED)" : "",
+                   constants.name == "default" ? formatted("{} {}", engine_of(deployment).name,
+                                                           release_name(constants.values, deployment.settings))
+                                               : printable(constants.engine),
+                   terminal::wrapped("", evidence_for(constants, plan).summary));
+}
+
+std::string power_limit_text(const Plan& plan) {
+  const std::optional<std::string> own = power_limit_command(plan.deployment);
+  const auto prefill = plan.pools ? power_limit_command(plan.pools->model.pools().prefill.worker) : own;
+  if (prefill == own) return own ? formatted("  {}\n", *own) : "";
+  const auto of_pool = [](const std::optional<std::string>& command, const char* pool) {
+    return command ? formatted("  {}  # on the {} workers' GPUs alone\n", *command, pool) : "";
+  };
+  return of_pool(prefill, "prefill") + of_pool(own, "decode");
+}
+
+std::string commands_text(const Plan& plan, const ConstantSet& constants, bool verbose) {
+  constexpr std::size_t most_pool_steps = 12;
+  const int servers = server_count(plan.deployment);
+  const std::vector<LaunchStep> steps = launch_steps(plan, constants.values);
+  if (plan.pools && !verbose && steps.size() > most_pool_steps)
+    return formatted("Serving it takes {} commands, which --verbose prints.\n", steps.size());
+  const std::string how = plan.pools    ? ", with the router last"
+                          : servers > 1 ? formatted(", as {} servers on separate GPUs", servers)
+                                        : "";
+  return formatted("Serve it{}:\n{}{}", how, power_limit_text(plan), launch_text(steps, "  "));
 }
 
 std::string steps_text(const Plan& plan) {
@@ -151,22 +228,32 @@ std::string blocked_text(const Comparison& comparison, bool every_reason) {
 
 }  // namespace
 
-std::string plan_text(const Plan& plan, const ConstantSet& constants) {
-  const Deployment& deployment = plan.deployment;
-  const int servers = server_count(deployment);
-  const std::optional<std::string> limiting = power_limit_command(deployment);
-  const std::string limit = limiting ? formatted(" at {:g} W", *deployment.settings.power_limit_w) : "";
-  return formatted(
-      "{} on {}, {}\n{}\nBy the {} constants{}, for {}\n\n{}\n{}\n{}\nServe it{}:\n{}Check it:\n  {}\n",
-      model_heading(deployment.model), printable(deployment.hardware.name) + limit, describe(deployment.layout),
-      load_name(plan.workload), printable(constants.name), constants.simulated ? " (SIMULATED)" : "",
-      constants.name == "default"
-          ? formatted("{} {}", engine_of(deployment).name, release_name(constants.values, deployment.settings))
-          : printable(constants.engine),
-      serving_text(plan), memory_text(plan), steps_text(plan),
-      servers > 1 ? formatted(", as {} servers on separate GPUs", servers) : "",
-      (limiting ? formatted("  {}\n", *limiting) : "") + launch_text(launch_steps(deployment, constants.values), "  "),
-      plan.measure);
+std::string plan_text(const Plan& plan, const ConstantSet& constants, bool verbose) {
+  return formatted("{}{}\n{}{}\n{}{}Check it:\n  {}\n", heading_text(plan, constants, load_name(plan.workload)),
+                   serving_text(plan), plan.pools ? pools_text(plan) : "", memory_text(plan),
+                   verbose ? steps_text(plan) + "\n" : "", commands_text(plan, constants, verbose), plan.measure);
+}
+
+std::string plans_text(const std::vector<Plan>& plans, const ConstantSet& constants, bool verbose) {
+  const Plan& first = plans.front();
+  const MeanLoad& shape = first.workload;
+  std::vector<TextRow> rows{{shape.rate ? formatted("{}/s", shape.unit()) : "concurrency", "tok/s", "TPOT ms",
+                             "likely range", "TTFT ms", "W", "J/token", "likely range", first.cost ? "cost/M" : ""}};
+  std::string checks;
+  for (const Plan& plan : plans) {
+    const ByQuantity<double> values = quantities_of(plan);
+    rows.push_back({formatted("{:g}", plan.workload.rate.value_or(plan.workload.concurrency)),
+                    figure_text(values[Quantity::output_rate]), figure_text(values[Quantity::tpot]),
+                    band_text(plan.bands[Quantity::tpot]),
+                    plan.serving.overloaded ? "overloaded" : figure_text(values[Quantity::ttft]),
+                    figure_text(values[Quantity::power]), figure_text(values[Quantity::j_per_token]),
+                    band_text(plan.bands[Quantity::j_per_token]), plan.cost ? figure_text(plan.cost->total) : ""});
+    checks += formatted("  {}\n", plan.measure);
+  }
+  const std::string lengths = formatted("{:.0f} + {:.0f} tokens", shape.input_len, shape.output_len);
+  return formatted("{}{}{}\n{}\n{}Check it:\n{}", heading_text(first, constants, lengths),
+                   text_table(rows, "rrrrrrrrr"), capacity_text(first), memory_text(first),
+                   commands_text(first, constants, verbose), checks);
 }
 
 std::string curves_text(const Curves& curves) {

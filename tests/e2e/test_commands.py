@@ -76,7 +76,7 @@ def test_a_replica_of_several_boxes_numbers_its_nodes(tokwatt):
 
     assert places("--ep") == [["0", "1", "2", "3"], ["BOX-0-ADDRESS"] * 4]
     assert places() == [["0", "1", "0", "1"], ["BOX-0-ADDRESS"] * 2 + ["BOX-2-ADDRESS"] * 2]
-    assert "# on box 3\n  vllm serve" in tokwatt.run(*question).stdout
+    assert "# on node 3\n  vllm serve" in tokwatt.run(*question).stdout
 
 
 def test_servers_that_share_a_box_get_their_own_gpus_and_ports(tokwatt):

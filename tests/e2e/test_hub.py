@@ -81,7 +81,12 @@ def test_a_fetched_model_plans_as_its_folder_does(tokwatt, hub, tmp_path):
 
 @pytest.mark.parametrize(
     ("variable", "below"),
-    [("HF_HUB_CACHE", ""), ("HF_HOME", "hub"), ("XDG_CACHE_HOME", "huggingface/hub"), ("HOME", ".cache/huggingface/hub")],
+    [
+        ("HF_HUB_CACHE", ""),
+        ("HF_HOME", "hub"),
+        ("XDG_CACHE_HOME", "huggingface/hub"),
+        ("HOME", ".cache/huggingface/hub"),
+    ],
 )
 def test_the_cache_comes_before_the_hub(tokwatt, hub, tmp_path, variable, below):
     put_in_cache(tmp_path / "there" / below, {"config.json": CONFIG, "hf_quant_config.json": FP8})

@@ -7,6 +7,7 @@
 #include "planner/cost/release.hpp"
 #include "planner/engines/prefix_cache.hpp"
 #include "planner/search/commands.hpp"
+#include "planner/search/pools_plan.hpp"
 #include "workload/spec.hpp"
 
 namespace tokwatt::planner {
@@ -85,6 +86,7 @@ Json serving_json(const Plan& plan) {
   json.update({{"steady_ttft_ms", bounded(serving.steady_ttft_s * 1e3)},
                {"e2e_ms", bounded(serving.e2e_s * 1e3)},
                {"tokens_per_s_per_request", 1 / serving.tpot_s},
+               {"output_tokens_per_s_per_gpu", serving.output_tokens_per_s / total_gpus(plan)},
                {"requests_per_s", serving.requests_per_s},
                {"running", serving.running},
                {"waiting", bounded(serving.waiting)},
@@ -130,7 +132,48 @@ void append_columns(Json& columns, const Json& row) {
   for (const auto& field : row.items()) columns[field.key()].push_back(field.value());
 }
 
+Json pool_json(const PoolsPlan& pools, PoolStage stage, const MemoryMap& memory) {
+  const bool reads = stage == PoolStage::prefill;
+  const Pool& pool = reads ? pools.model.pools().prefill : pools.model.pools().decode;
+  const Serving& serving = reads ? pools.simulation.prefill : pools.simulation.decode;
+  const Serving& whole = pools.simulation.whole.means;
+  return {{"workers", pool.workers},
+          {"gpus", pool.gpus()},
+          {"deployment", deployment_json(pool.worker)},
+          {"memory", memory_json(memory)},
+          {"max_rate", pools.model.max_rate(stage)},
+          {"utilization", pools.utilization(stage)},
+          {"power_w", serving.power_w},
+          {"j_per_token", serving.power_w ? Json(*serving.power_w / whole.output_tokens_per_s) : Json()},
+          {"running", serving.running},
+          {"waiting", whole.overloaded ? Json() : Json(serving.waiting)},
+          {"ttft_ms", whole.overloaded ? Json() : Json(serving.ttft_s * 1e3)},
+          {"commands", {{"power_limit", power_limit_command(pool.worker)}}}};
+}
+
+Json pools_json(const Plan& plan) {
+  const PoolsPlan& pools = *plan.pools;
+  const KvTransfer& transfer = pools.model.transfer();
+  const catalog::Hardware& node = pools.model.pools().node;
+  return {{"nodes", pools.model.pools().nodes()},
+          {"prefill", pool_json(pools, PoolStage::prefill, pools.prefill_memory)},
+          {"decode", pool_json(pools, PoolStage::decode, plan.memory)},
+          {"kv_transfer",
+           {{"bytes", transfer.bytes},
+            {"ms", pools.simulation.transfer_s * 1e3},
+            {"max_rate", pools.model.max_rate(PoolStage::kv_transfer)},
+            {"utilization", pools.utilization(PoolStage::kv_transfer)},
+            {"over", transfer.over_network ? "network" : "link"},
+            {"via", transfer.over_network ? node.network.nic : node.link.id}}},
+          {"limited_by", name_of(pools.model.narrowest())}};
+}
+
 Json nearest_json(const Question& flags) {
+  if (flags.prefill || flags.decode) {
+    Json pool = flags.prefill ? Json{{"prefill", flags.prefill}} : Json{{"decode", flags.decode}};
+    if (flags.max_model_len) pool["max_model_len"] = flags.max_model_len;
+    return pool;
+  }
   Json json = layout_json({*flags.tp, *flags.pp, *flags.dp, flags.ep});
   json.update({{"gpus", flags.gpus}, {"boxes", flags.boxes}});
   if (flags.max_model_len) json["max_model_len"] = flags.max_model_len;
@@ -188,7 +231,10 @@ Json plan_json(const Inputs& inputs, const Plan& plan) {
   const Engine& engine = engine_of(plan.deployment);
   deployment["engine"] = engine.key;
   deployment["engine_version"] = release_name(constants, plan.deployment.settings);
-  const std::string serve = serve_command(plan.deployment, constants);
+  deployment["serving"] = plan.pools ? "disaggregated" : "aggregated";
+  deployment["total_gpus"] = total_gpus(plan);
+  // Pools have no one command.
+  const Json serve = plan.pools ? Json() : Json(serve_command(plan.deployment, constants));
   Json limits = Json::array();
   for (const Constraint& limit : plan.limits) limits.push_back({{"code", limit.code}, {"message", limit.message}});
   return {{"model", model_json(plan.deployment.model)},
@@ -196,18 +242,19 @@ Json plan_json(const Inputs& inputs, const Plan& plan) {
           {"workload", workload_json(plan.workload)},
           {"memory", memory_json(plan.memory)},
           {"serving", serving_json(plan)},
+          {"pools", plan.pools ? pools_json(plan) : Json()},
           {"limits", limits},
           {"error_bands", bands_json(plan)},
-          {"evidence", evidence_json(evidence_for(inputs.constants, plan.deployment))},
+          {"evidence", evidence_json(evidence_for(inputs.constants, plan))},
           {"steps", {{"decode", step_json(plan.decode)}, {"prefill", step_json(plan.prefill)}}},
           {"constants",
            {{"name", inputs.constants.name},
             {"engine", inputs.constants.engine},
             {"simulated", inputs.constants.simulated}}},
-          {"launch", launch_json(launch_steps(plan.deployment, constants))},
+          {"launch", launch_json(launch_steps(plan, constants))},
           {"commands",
            {{"serve", serve},
-            {"vllm_serve", engine.id == EngineId::vllm ? Json(serve) : Json()},
+            {"vllm_serve", engine.id == EngineId::vllm ? serve : Json()},
             {"power_limit", power_limit_command(plan.deployment)},
             {"plan", plan_command(inputs.request)},
             {"measure", plan.measure}}}};

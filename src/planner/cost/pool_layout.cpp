@@ -43,8 +43,9 @@ int Pools::nodes() const {
 
 std::string describe(const Pools& pools) {
   const auto of_pool = [](const Pool& pool) {
-    return formatted("{} {} worker{} ({})", pool.workers, name_of(pool.worker.role), pool.workers == 1 ? "" : "s",
-                     describe(pool.worker.layout));
+    const std::optional<double> limit_w = pool.worker.settings.power_limit_w;
+    return formatted("{} {} worker{} ({}{})", pool.workers, name_of(pool.worker.role), pool.workers == 1 ? "" : "s",
+                     describe(pool.worker.layout), limit_w ? formatted(", at {:g} W", *limit_w) : "");
   };
   return of_pool(pools.prefill) + " and " + of_pool(pools.decode);
 }

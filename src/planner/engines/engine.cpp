@@ -17,12 +17,8 @@ Site site_of(const Deployment& deployment, int server, const Additions& addition
   const int per_box = server_count(deployment) > 1 ? placement.replicas_per_box() : 1;
   if (per_box == 1) return {.first_box = server * placement.boxes(), .additions = additions};
   const int slot = server % per_box;
-  std::vector<std::string> devices;
-  for (int gpu = 0; gpu < placement.replica_gpus; ++gpu)
-    devices.push_back(std::to_string(slot * placement.replica_gpus + gpu));
-  const char* runtime = deployment.hardware.gpu.vendor == "amd" ? "HIP" : "CUDA";
-  return {server / per_box, first_port + slot, formatted("{}_VISIBLE_DEVICES={} ", runtime, joined(devices, ",")),
-          additions};
+  const int gpus = placement.replica_gpus;
+  return {server / per_box, first_port + slot, visible_devices(deployment.hardware.gpu, slot * gpus, gpus), additions};
 }
 
 }  // namespace
@@ -44,7 +40,9 @@ const Engine& engine_named(std::string_view name) {
 }
 
 StepLimits usual_step_limits(const Deployment& deployment) {
-  return engine_of(deployment).step_limits(deployment.hardware.gpu, deployment.layout.ep ? deployment.layout.dp : 1);
+  // A prefill worker has no answers to stall, so each of its ranks takes a whole budget.
+  const bool shared = deployment.layout.ep && deployment.role != Role::prefill;
+  return engine_of(deployment).step_limits(deployment.hardware.gpu, shared ? deployment.layout.dp : 1);
 }
 
 int most_decodes(const Settings& settings) {

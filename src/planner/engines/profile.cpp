@@ -11,6 +11,12 @@ std::string Site::command(CommandWords line) const {
 
 std::string address_of(int box) { return formatted("BOX-{}-ADDRESS", box); }
 
+std::string visible_devices(const catalog::Gpu& gpu, int first, int count) {
+  std::vector<std::string> devices;
+  for (int device = first; device < first + count; ++device) devices.push_back(std::to_string(device));
+  return formatted("{}_VISIBLE_DEVICES={} ", gpu.vendor == "amd" ? "HIP" : "CUDA", joined(devices, ","));
+}
+
 bool has_mixer(const catalog::Model& model, catalog::Mixer kind) {
   return std::any_of(model.layers.begin(), model.layers.end(),
                      [&](const catalog::LayerGroup& group) { return group.attention.kind == kind; });

@@ -46,6 +46,9 @@ struct Site {
 
 std::string address_of(int box);
 
+/// The variable that gives a server only these GPUs of its box, and a space.
+std::string visible_devices(const catalog::Gpu& gpu, int first, int count);
+
 bool has_mixer(const catalog::Model& model, catalog::Mixer kind);
 
 /// Whether FP8 is to be made from a 16-bit checkpoint, which vLLM and SGLang do as they load it.

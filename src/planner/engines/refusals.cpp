@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "planner/engines/memory_margin.hpp"
+#include "planner/engines/pool_launch.hpp"
 #include "planner/engines/profile.hpp"
 #include "planner/engines/vllm.hpp"
 
@@ -88,6 +89,7 @@ std::optional<std::string> layout_doubt(const Deployment& deployment) {
     return formatted("{} is not known to start with both MTP and PP", engine.name);
   }
   if (auto doubt = placement_doubt(deployment)) return doubt;
+  if (auto doubt = worker_doubt(deployment)) return doubt;
   if (!model.weight_block || layout.tp == 1) return std::nullopt;
   for (const catalog::LayerGroup& group : model.layers) {
     const bool whole_experts = layout.ep && group.experts.count > 0;

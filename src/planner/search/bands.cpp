@@ -4,14 +4,15 @@
 #include <limits>
 
 #include "planner/search/evidence.hpp"
+#include "planner/search/pools_evidence.hpp"
 
 namespace tokwatt::planner {
 namespace {
 
 /// A server that keeps up delivers what is offered, and draws more for it the slower it is. The errors were measured
 /// on closed loops, where a slower server is simply offered less.
-void pass_through_queue(ByQuantity<Band>& bands, const Plan& plan, const ServiceModel& model,
-                        const Accuracy& accuracy) {
+template <typename Model>
+void pass_through_queue(ByQuantity<Band>& bands, const Plan& plan, const Model& model, const Accuracy& accuracy) {
   const std::optional<Errors>& step = accuracy[Quantity::tpot];
   if (!step) return;
   const Serving& serving = plan.serving;
@@ -35,18 +36,13 @@ void pass_through_queue(ByQuantity<Band>& bands, const Plan& plan, const Service
   if (plan.workload.rate && !slow.overloaded) rate.reset();
 }
 
-}  // namespace
-
-const Accuracy& accuracy_for(const ConstantSet& constants, const Deployment& deployment, double batch, double context) {
-  const bool covered = constants.coverage.departures(deployment, batch, context).empty();
-  const auto own = constants.by_software.find(software_of(deployment));
-  if (own == constants.by_software.end()) return covered ? constants.accuracy : constants.accuracy_elsewhere;
-  const bool measured = covered && evidence_for(constants, deployment).support == Support::measured;
-  return measured ? own->second.accuracy : own->second.elsewhere;
+double most_power_w(const Deployment& deployment) {
+  const catalog::Hardware& hardware = deployment.hardware;
+  return hardware.gpus() * deployment.settings.power_limit_w.value_or(hardware.gpu.tdp_w.value.value_or(0));
 }
 
-ByQuantity<Band> bands_of(const Plan& plan, const ServiceModel& model, const ConstantSet& constants) {
-  const Accuracy& accuracy = accuracy_for(constants, plan.deployment, plan.serving.batch, plan.workload.context());
+template <typename Model>
+ByQuantity<Band> bands_from(const Plan& plan, const Model& model, const Accuracy& accuracy, double limit_w) {
   const ByQuantity<double> values = quantities_of(plan);
   ByQuantity<Band> bands;
   for (const Quantity quantity : banded_quantities) {
@@ -62,14 +58,34 @@ ByQuantity<Band> bands_of(const Plan& plan, const ServiceModel& model, const Con
   }
   if (plan.workload.rate || model.script().think_s > 0) pass_through_queue(bands, plan, model, accuracy);
   if (auto& power = bands[Quantity::power]) {
-    const catalog::Hardware& hardware = plan.deployment.hardware;
-    const double limit_w = plan.deployment.settings.power_limit_w.value_or(*hardware.gpu.tdp_w.value);
-    const double most_w = std::max(*plan.serving.power_w, hardware.gpus() * limit_w);
+    const double most_w = std::max(*plan.serving.power_w, limit_w);
     power->high = std::min(power->high, most_w);
     if (auto& energy = bands[Quantity::j_per_token]; energy && plan.workload.rate && !bands[Quantity::output_rate])
       energy->high = std::min(energy->high, most_w / plan.serving.output_tokens_per_s);
   }
   return bands;
+}
+
+}  // namespace
+
+const Accuracy& accuracy_for(const ConstantSet& constants, const Deployment& deployment, double batch, double context) {
+  const bool covered = constants.coverage.departures(deployment, batch, context).empty();
+  const auto own = constants.by_software.find(software_of(deployment));
+  if (own == constants.by_software.end()) return covered ? constants.accuracy : constants.accuracy_elsewhere;
+  const bool measured = covered && evidence_for(constants, deployment).support == Support::measured;
+  return measured ? own->second.accuracy : own->second.elsewhere;
+}
+
+ByQuantity<Band> bands_of(const Plan& plan, const ServiceModel& model, const ConstantSet& constants) {
+  return bands_from(plan, model, accuracy_for(constants, plan.deployment, plan.serving.batch, plan.workload.context()),
+                    most_power_w(plan.deployment));
+}
+
+ByQuantity<Band> bands_of(const Plan& plan, const PoolsModel& model, const ConstantSet& constants) {
+  const Pools& pools = model.pools();
+  return bands_from(plan, model, pools_accuracy(constants, plan.deployment),
+                    pools.prefill.workers * most_power_w(pools.prefill.worker) +
+                        pools.decode.workers * most_power_w(pools.decode.worker));
 }
 
 }  // namespace tokwatt::planner

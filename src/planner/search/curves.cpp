@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "planner/serving/service_model.hpp"
+#include "planner/search/pools_plan.hpp"
 
 namespace tokwatt::planner {
 namespace {
@@ -13,6 +13,17 @@ std::vector<int> lengths_up_to(int longest, int own) {
   for (int length = 128; length < longest; length *= 2)
     lengths.insert({length, std::min(length + length / 2, longest)});
   return {lengths.begin(), lengths.end()};
+}
+
+template <typename Model>
+std::vector<LoadPoint> load_points(const Model& model, const Inputs& inputs, MeanLoad workload, int gpus) {
+  std::vector<LoadPoint> points;
+  for (const double share : {0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95}) {
+    workload.rate = share * model.max_rate();
+    const Serving serving = model.serve(workload);
+    points.push_back({*workload.rate, serving, cost_per_million_tokens(inputs.request, serving, gpus)});
+  }
+  return points;
 }
 
 }  // namespace
@@ -26,7 +37,9 @@ Curves curves(const Inputs& inputs, const Plan& plan) {
   const Deployment& deployment = plan.deployment;
   const Constants& constants = inputs.constants.values;
   const StepModel engine(deployment, constants);
-  const int replicas = deployment.layout.dp;
+  const PoolsModel* pools = plan.pools ? &plan.pools->model : nullptr;
+  const StepModel& reader = pools != nullptr ? pools->prefill().worker.model().engine() : engine;
+  const int replicas = deployment.layout.dp * (pools != nullptr ? pools->decode().count : 1);
   Curves curves{.contexts =
                     lengths_up_to(deployment.settings.max_model_len, static_cast<int>(plan.workload.input_len))};
   for (int concurrency = 1; concurrency <= 256; concurrency *= 2) {
@@ -40,18 +53,14 @@ Curves curves(const Inputs& inputs, const Plan& plan) {
     curves.decode.push_back(curve);
   }
   for (const int tokens : curves.contexts) {
-    const StepCost in_service = prefill_cost(engine, tokens, plan.serving.batch - 1, plan.workload.context());
+    const double beside = pools != nullptr ? 0 : plan.serving.batch - 1;
+    const StepCost in_service = prefill_cost(reader, tokens, beside, plan.workload.context());
     curves.prefill.push_back(
-        {tokens, tokens / prefill_cost(engine, tokens).seconds, engine.frontend_s(tokens) + in_service.seconds});
+        {tokens, tokens / prefill_cost(reader, tokens).seconds, reader.frontend_s(tokens) + in_service.seconds});
   }
-  MeanLoad workload = plan.workload;
-  const ServiceModel model(deployment, constants, workload);
-  for (const double share : {0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95}) {
-    workload.rate = share * model.max_rate();
-    const Serving serving = model.serve(workload);
-    curves.load.push_back(
-        {*workload.rate, serving, cost_per_million_tokens(inputs.request, serving, deployment.hardware.gpus())});
-  }
+  curves.load = pools != nullptr ? load_points(*pools, inputs, plan.workload, pools->gpus())
+                                 : load_points(ServiceModel(deployment, constants, plan.workload), inputs,
+                                               plan.workload, deployment.hardware.gpus());
   return curves;
 }
 

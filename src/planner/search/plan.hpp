@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -43,6 +44,8 @@ struct Constraint {
   std::string message;
 };
 
+struct PoolsPlan;
+
 struct Plan {
   Deployment deployment;
   MeanLoad workload;
@@ -59,7 +62,12 @@ struct Plan {
   std::vector<Constraint> limits = {};
   int vllm_minor = 0;        ///< the release that it is for
   std::string measure = {};  ///< the command that would check it
+  /// With --prefill and --decode. The deployment and memory above are then one decode worker's.
+  std::shared_ptr<const PoolsPlan> pools = {};
 };
+
+/// For an engine that reaches the datasheet's figures, with no overhead.
+Constants lossless(const Constants& constants);
 
 /// How a time per token stands against what the hardware could do.
 struct Headroom {

@@ -6,6 +6,7 @@
 #include "base/format.hpp"
 #include "base/values.hpp"
 #include "catalog/words.hpp"
+#include "planner/engines/pool_launch.hpp"
 #include "planner/search/plan.hpp"
 
 namespace tokwatt::planner {
@@ -22,8 +23,9 @@ Question without_layout(Question request) {
 
 /// The KV cache must be alike on both sides, so the engine and the formats are not a pool's own.
 bool is_for_one_pool(const Flag& flag) {
-  return flag.topic == Topic::layout || (flag.topic == Topic::server && !flag.key.starts_with("engine") &&
-                                         flag.key != "max_model_len" && flag.key != "top_p");
+  return flag.topic == Topic::layout || flag.key == "power_limit" ||
+         (flag.topic == Topic::server && !flag.key.starts_with("engine") && flag.key != "max_model_len" &&
+          flag.key != "top_p");
 }
 
 void read_pool_item(PoolFlag& pool, const std::string& key, const std::optional<std::string>& value) {
@@ -37,7 +39,7 @@ void read_pool_item(PoolFlag& pool, const std::string& key, const std::optional<
     if (is_for_one_pool(flag)) keys.emplace_back(flag.key);
     if (flag.key == key) is_switch = std::is_same_v<Field, bool>;
   });
-  if (std::ranges::find(keys, key) == keys.end())
+  if (std::find(keys.begin(), keys.end(), key) == keys.end())
     throw InputError(formatted("a pool takes {}, but not '{}'.", joined(keys, ", "), printable(key, 60)));
   set_field(pool.request, key, value.value_or(is_switch ? "true" : ""));
 }
@@ -81,6 +83,7 @@ Deployment worker_of(Question request, Role role, const Layout& layout, const ca
   request.ep = layout.ep;
   Deployment worker = deployment_of(request, model, catalog);
   worker.role = role;
+  take_role_defaults(worker, request.max_num_batched_tokens || request.max_num_seqs);
   return worker;
 }
 
@@ -103,7 +106,7 @@ PoolFlag read_pool_flag(const Question& request, Role role) {
       if (sides.empty() || sides.size() > 2)
         throw InputError(formatted("'{}' is not NAME=VALUE.", printable(item, 60)));
       std::string key = sides.front();
-      std::ranges::replace(key, '-', '_');
+      std::replace(key.begin(), key.end(), '-', '_');
       if (!seen.insert(key).second) throw InputError(formatted("{} is given twice.", key));
       read_pool_item(pool, key, sides.size() == 2 ? std::optional(sides.back()) : std::nullopt);
     }

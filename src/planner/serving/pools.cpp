@@ -49,15 +49,15 @@ PoolsModel::PoolsModel(Workers prefill, Workers decode, catalog::Hardware node)
   transfer_ = kv_transfer(pools_, decode_.worker.constants(), script().input_tokens, cached_share);
 }
 
-double PoolsModel::max_rate(Stage stage) const {
-  if (stage == Stage::kv_transfer) return transfer_.max_per_s / script().mean_turns;
-  const Workers& pool = stage == Stage::prefill ? prefill_ : decode_;
+double PoolsModel::max_rate(PoolStage stage) const {
+  if (stage == PoolStage::kv_transfer) return transfer_.max_per_s / script().mean_turns;
+  const Workers& pool = stage == PoolStage::prefill ? prefill_ : decode_;
   return pool.count * pool.worker.capacity();
 }
 
-Stage PoolsModel::narrowest() const {
-  return std::min({Stage::prefill, Stage::kv_transfer, Stage::decode},
-                  [&](Stage first, Stage second) { return max_rate(first) < max_rate(second); });
+PoolStage PoolsModel::narrowest() const {
+  return std::min({PoolStage::prefill, PoolStage::kv_transfer, PoolStage::decode},
+                  [&](PoolStage first, PoolStage second) { return max_rate(first) < max_rate(second); });
 }
 
 PoolsSimulation PoolsModel::in_series(const Simulation& prefill, const Simulation& decode) const {
@@ -93,7 +93,7 @@ PoolsSimulation PoolsModel::in_series(const Simulation& prefill, const Simulatio
 PoolsSimulation PoolsModel::at_rate(double rate, double slowdown) const {
   const auto served = [&](const Simulation& pool) { return pool.means.requests_per_s / script().mean_turns; };
   // What one stage cannot serve never reaches the next, and holds up the one before.
-  double passing = std::min(rate, max_rate(Stage::kv_transfer));
+  double passing = std::min(rate, max_rate(PoolStage::kv_transfer));
   Simulation prefill = pool_at_rate(prefill_, passing, slowdown);
   if (prefill.means.overloaded) passing = std::min(passing, served(prefill));
   const Simulation decode = pool_at_rate(decode_, passing, slowdown);
@@ -111,7 +111,7 @@ PoolsSimulation PoolsModel::with_clients(double clients, double slowdown) const 
     decode.means.conversations = decoding;
     const double rate = decode.means.requests_per_s / script().mean_turns;
     PoolsSimulation result = in_series(pool_at_rate(prefill_, rate, slowdown), decode);
-    if (rate >= max_rate(Stage::kv_transfer)) mark_overloaded(result.whole);
+    if (rate >= max_rate(PoolStage::kv_transfer)) mark_overloaded(result.whole);
     return result;
   };
   const auto too_many = [&](const PoolsSimulation& tried) {
@@ -135,7 +135,7 @@ PoolsSimulation PoolsModel::with_clients(double clients, double slowdown) const 
     const double wait_s = left_over / means.requests_per_s;
     delay_answers(result.whole, wait_s);
     means.waiting += left_over;
-    if (max_rate(Stage::kv_transfer) < max_rate(Stage::prefill)) {
+    if (max_rate(PoolStage::kv_transfer) < max_rate(PoolStage::prefill)) {
       result.transfer_s += wait_s;
     } else {
       result.prefill.ttft_s += wait_s;
@@ -159,7 +159,7 @@ PoolsSimulation PoolsModel::simulation(const MeanLoad& load, double slowdown) co
   Serving& means = result.whole.means;
   if (means.later_ttft_s) return result;
   // A benchmark's clients all start at once, and its mean TTFT holds their wait for the prefill pool.
-  const double opening_s = slowdown * load.concurrency / 2 / max_rate(Stage::prefill);
+  const double opening_s = slowdown * load.concurrency / 2 / max_rate(PoolStage::prefill);
   const double burst_s = std::max(opening_s - result.prefill.ttft_s, 0.0) / load.requests_per_client;
   means.ttft_s += burst_s;
   means.e2e_s += burst_s;

@@ -10,8 +10,10 @@
 namespace tokwatt::planner {
 
 /// What a request passes through, in order.
-enum class Stage { prefill, kv_transfer, decode };
-inline constexpr std::array<std::string_view, 3> stage_names{"prefill", "kv_transfer", "decode"};
+enum class PoolStage { prefill, kv_transfer, decode };
+inline constexpr std::array<std::string_view, 3> pool_stage_names{"prefill", "kv_transfer", "decode"};
+
+constexpr std::string_view name_of(PoolStage stage) { return pool_stage_names[static_cast<std::size_t>(stage)]; }
 
 struct PoolsSimulation {
   Simulation whole;
@@ -35,11 +37,12 @@ class PoolsModel {
   [[nodiscard]] const Workers& decode() const { return decode_; }
   [[nodiscard]] const Pools& pools() const { return pools_; }
   [[nodiscard]] const KvTransfer& transfer() const { return transfer_; }
+  [[nodiscard]] const Script& script() const { return decode_.worker.model().script(); }
   [[nodiscard]] int gpus() const { return pools_.gpus(); }
 
   /// In the workload's unit.
-  [[nodiscard]] double max_rate(Stage stage) const;
-  [[nodiscard]] Stage narrowest() const;
+  [[nodiscard]] double max_rate(PoolStage stage) const;
+  [[nodiscard]] PoolStage narrowest() const;
   [[nodiscard]] double max_rate() const { return max_rate(narrowest()); }
 
   /// Under the load's rate or concurrency, were every worker `slowdown` times slower.
@@ -49,7 +52,6 @@ class PoolsModel {
   [[nodiscard]] Tails tails() const;
 
  private:
-  [[nodiscard]] const Script& script() const { return decode_.worker.model().script(); }
   [[nodiscard]] PoolsSimulation at_rate(double rate, double slowdown) const;
   [[nodiscard]] PoolsSimulation with_clients(double clients, double slowdown) const;
   [[nodiscard]] PoolsSimulation in_series(const Simulation& prefill, const Simulation& decode) const;

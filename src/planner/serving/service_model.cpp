@@ -55,17 +55,18 @@ ServiceModel::ServiceModel(const Deployment& deployment, const Constants& consta
     : ServiceModel(deployment, constants, *std::make_unique<Scripts>(workload)) {}
 
 ServiceModel::ServiceModel(const Deployment& deployment, const Constants& constants, Scripts& scripts, int requests)
-    : ServiceModel(deployment, constants, scripts.for_model_len(deployment.settings.max_model_len), requests) {
+    : ServiceModel(deployment, constants, scripts.for_model_len(deployment.settings.max_model_len), requests,
+                   scripts.workload().rate.has_value()) {
   if (const std::optional<double> cap = scripts.workload().cap) cap_ = std::ceil(*cap / replicas_);
-  arrives_at_random_ = scripts.workload().rate.has_value();
 }
 
 ServiceModel::ServiceModel(const Deployment& deployment, const Constants& constants,
-                           std::shared_ptr<const Script> script, int requests)
+                           std::shared_ptr<const Script> script, int requests, bool arrives_at_random)
     : replica_(deployment, constants),
       script_(std::move(script)),
       replicas_(deployment.layout.dp),
       replicas_step_together_(deployment.layout.ep),
+      arrives_at_random_(arrives_at_random),
       requests_(requests) {}
 
 double ServiceModel::requests_held() const {

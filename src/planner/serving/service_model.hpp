@@ -46,7 +46,7 @@ class ServiceModel {
                int requests = usual_requests);
   /// With no cap on the conversations that are open.
   ServiceModel(const Deployment& deployment, const Constants& constants, std::shared_ptr<const Script> script,
-               int requests);
+               int requests, bool arrives_at_random);
 
   /// The whole deployment under the load's rate or concurrency, were it `slowdown` times slower.
   [[nodiscard]] Serving serve(const MeanLoad& load, double slowdown = 1) const;

@@ -50,7 +50,8 @@ Worker::Worker(const Deployment& deployment, const Constants& constants, Scripts
                double answer_tpot_s) {
   std::shared_ptr<const Script> script = scripts.for_model_len(deployment.settings.max_model_len);
   if (deployment.role == Role::prefill) script = prompts_of(*script, answer_tpot_s);
-  const auto model = std::make_shared<const ServiceModel>(deployment, constants, script, requests);
+  const auto model = std::make_shared<const ServiceModel>(deployment, constants, script, requests,
+                                                          scripts.workload().rate.has_value());
   const Tails tails(
       [model](std::optional<double> rate) {
         return rate ? model->open_loop({.rate = rate}) : model->closed_loop({.clients = 1});
@@ -73,8 +74,9 @@ Simulation Worker::at_rate(double rate, double slowdown) const {
 const Simulation& Worker::replica_with(double clients, double slowdown) const {
   const auto [place, fresh] = state_->by_clients.try_emplace({clients, slowdown});
   const int open = static_cast<int>(clients);
-  if (fresh)
-    place->second = model().closed_loop({.clients = clients, .slowdown = slowdown, .open = open, .answering = open});
+  if (!fresh) return place->second;
+  const int answering = std::min(open, static_cast<int>(std::ceil(model().capacity().backlogged.means.running)));
+  place->second = model().closed_loop({.clients = clients, .slowdown = slowdown, .open = open, .answering = answering});
   return place->second;
 }
 
