@@ -20,6 +20,11 @@ void sort_as_listed(std::vector<Named>& items) {
 
 }  // namespace
 
+std::string_view failure_name(std::string_view condition) {
+  const auto* const kind = std::ranges::find(condition_kinds, condition, &ConditionKind::name);
+  return kind == condition_kinds.end() ? condition : kind->failure;
+}
+
 void list_every_condition(LevelResult& result, bool has_sensor) {
   for (const ConditionKind& kind : condition_kinds) {
     const auto is_it = [&](const auto& item) { return item.name == kind.name; };

@@ -64,4 +64,12 @@ Disclosure study_each_level(const std::vector<const recording::Recording*>& reco
   return disclosure;
 }
 
+std::vector<std::size_t> sources_of_levels(const std::vector<const recording::Recording*>& recordings,
+                                           std::optional<Span> span) {
+  std::vector<std::size_t> sources;
+  for (std::size_t at = 0; at < recordings.size(); ++at)
+    sources.insert(sources.end(), levels_to_analyze(*recordings[at], span).size(), at);
+  return sources;
+}
+
 }  // namespace tokwatt::analysis

@@ -33,4 +33,8 @@ struct Defaults {
 Disclosure study_each_level(const std::vector<const recording::Recording*>& recordings, std::optional<Span> span,
                             const std::function<Span(const LevelData&)>& study);
 
+/// For each level that `study_each_level` hands over, the place of its recording among them.
+std::vector<std::size_t> sources_of_levels(const std::vector<const recording::Recording*>& recordings,
+                                           std::optional<Span> span);
+
 }  // namespace tokwatt::analysis

@@ -205,6 +205,8 @@ ThermalStudy study_thermal(const std::vector<const recording::Recording*>& recor
     // The opening is left out of the verdict, since a batch that is filling looks like a queue that grows.
     return Span{data.level.start_s + std::min(cell.observed_s / 4, 60.0), data.level.start_s + cell.observed_s};
   });
+  const std::vector<std::size_t> sources = sources_of_levels(recordings, std::nullopt);
+  for (std::size_t at = 0; at < cells.size(); ++at) cells[at].source = sources.at(at);
   ThermalStudy study = conclude_thermal_study(std::move(cells), rules);
   study.disclosure.add(disclosure);
   return study;

@@ -37,6 +37,7 @@ struct ThermalCell {
   std::optional<double> steady_temperature_c;
   std::optional<double> peak_temperature_c;
   std::optional<double> throttled_share;
+  std::size_t source = 0;  ///< the place of its recording among the study's
 };
 
 struct ThermalStudy {

@@ -190,6 +190,8 @@ WindowStudy study_window(const std::vector<const recording::Recording*>& recordi
   std::vector<WindowRate> rates;
   const Disclosure disclosure = study_each_level(
       recordings, span, [&](const LevelData& data) { return rates.emplace_back(slice_level(data, rules, span)).span; });
+  const std::vector<std::size_t> sources = sources_of_levels(recordings, span);
+  for (std::size_t at = 0; at < rates.size(); ++at) rates[at].source = sources.at(at);
   WindowStudy study = conclude_window_study(std::move(rates), rules);
   study.disclosure.add(disclosure);
   return study;

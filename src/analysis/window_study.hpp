@@ -43,6 +43,7 @@ struct WindowRate {
   std::optional<double> robust_floor_s;  ///< from here on every placement passes
   std::optional<double> rise_s;
   OperatingPoint point;
+  std::size_t source = 0;  ///< the place of its recording among the study's
 };
 
 struct WindowStudy {

@@ -69,6 +69,12 @@ Cell figure_cell(const std::optional<analysis::Figure>& figure) {
   return interval_cell({{figure->value, figure->interval->low, figure->interval->high}});
 }
 
+Cell cov_cell(std::optional<double> cov) {
+  Cell cell = number_cell(cov);
+  if (cell.value) cell.text = formatted("{:.3f}", *cell.value);
+  return cell;
+}
+
 Cell percent_cell(std::optional<double> fraction, bool with_sign) {
   if (!fraction || !std::isfinite(*fraction)) return number_cell(std::nullopt);
   const double percent = 100 * *fraction;

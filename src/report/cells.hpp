@@ -13,6 +13,8 @@ Cell text_cell(std::string text, Tone tone = Tone::plain);
 Cell number_cell(std::optional<double> value);
 Cell interval_cell(const std::optional<analysis::Interval>& interval);
 Cell figure_cell(const std::optional<analysis::Figure>& figure);
+/// A coefficient of variation, as a fraction: its limits are given so.
+Cell cov_cell(std::optional<double> cov);
 /// A fraction as a percentage, for a column whose unit is "%".
 Cell percent_cell(std::optional<double> fraction, bool with_sign = false);
 /// The same with its sign and its interval.

@@ -56,6 +56,10 @@ std::string metered_gpus(const RunInfo& info) {
   return joined(parts, " and ");
 }
 
+std::string with_source(const Runs& runs, std::size_t source, const std::string& name) {
+  return runs.size() > 1 ? runs.at(source).name + ", " + name : name;
+}
+
 std::string cell_name(const Level& level) {
   return formatted("{}, {}", arm_name(level.arm), analysis::level_name(level));
 }
@@ -82,7 +86,7 @@ Document compose_report(const Runs& runs, const study::Findings& studies) {
   }
   if (std::ranges::any_of(runs, [](const ReportedRun& run) { return analysis::any_projected(run.result.levels); }))
     verdicts.blocks.emplace_back(Remark{formatted("Projected: {}", analysis::projection_caveat), Tone::warn});
-  if (studies.window) verdicts.blocks.emplace_back(window_verdict(*studies.window));
+  if (studies.window) verdicts.blocks.emplace_back(window_verdict(runs, *studies.window));
   if (studies.thermal) verdicts.blocks.emplace_back(thermal_verdict(*studies.thermal));
   for (const analysis::Diff& diff : studies.diffs) verdicts.blocks.emplace_back(diff_verdict(diff));
   if (!studies.inconclusive.empty()) {
@@ -104,8 +108,8 @@ Document compose_report(const Runs& runs, const study::Findings& studies) {
     if (simulated == std::ssize(runs)) label_simulated(section);
     if (!section.blocks.empty()) document.sections.push_back(std::move(section));
   };
-  if (studies.window) add(window_section(*studies.window));
-  if (studies.thermal) add(thermal_section(*studies.thermal));
+  if (studies.window) add(window_section(runs, *studies.window));
+  if (studies.thermal) add(thermal_section(runs, *studies.thermal));
   add(diff_section(studies.diffs));
   add(time_section(runs, studies));
   if (!study) {

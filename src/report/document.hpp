@@ -19,6 +19,7 @@ struct Cell {
   std::optional<double> high;
   std::string detail;  ///< small print, such as an interval
   Tone tone = Tone::plain;
+  std::optional<double> detail_value;  ///< the figure in the small print, unrounded
 };
 
 struct Column {
@@ -26,6 +27,7 @@ struct Column {
   std::string label;
   std::string unit;
   Kind kind = Kind::number;
+  std::string detail_label;  ///< what CSV calls the figure in its cells' small print
 };
 
 struct DataTable {

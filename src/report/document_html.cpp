@@ -21,8 +21,8 @@ static void to_json(Json& json, Column::Kind kind) {
   json = std::array{"number", "short", "long"}.at(static_cast<std::size_t>(kind));
 }
 
-TOKWATT_TO_JSON(Cell, text, value, low, high, detail, tone)
-TOKWATT_TO_JSON(Column, label, unit, kind)
+TOKWATT_TO_JSON(Cell, text, value, low, high, detail, tone, detail_value)
+TOKWATT_TO_JSON(Column, label, unit, kind, detail_label)
 TOKWATT_TO_JSON(DataTable, title, note, columns, rows, folded)
 TOKWATT_TO_JSON(Axis, label, unit, scale, ticks)
 TOKWATT_TO_JSON(Series, label, style, colour, x, y, low, high)

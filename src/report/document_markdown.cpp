@@ -37,7 +37,8 @@ std::string markdown(const Verdict& verdict) {
   }
   if (!verdict.figures.empty()) text += "\n";
   for (const Finding& finding : verdict.findings) {
-    text += formatted("> **{}.** ", escaped(finding.subject)) + paragraph(finding.detail + " " + finding.remedy);
+    text += formatted("> **{}.** ", escaped(finding.subject)) +
+            paragraph(finding.detail + (finding.detail.empty() || finding.remedy.empty() ? "" : " ") + finding.remedy);
   }
   return text;
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/conditions.hpp"
 #include "base/format.hpp"
 #include "report/cells.hpp"
 #include "report/sections.hpp"
@@ -55,8 +56,9 @@ class Disclosures {
       table_.note = formatted("The first {}; {} more are in the --json result.", max_rows, ++left_out_);
       return;
     }
-    table_.rows.push_back(
-        {text_cell(source), number_cell(time_s), text_cell(spaced(code)), text_cell(printable(message, 2000))});
+    table_.rows.push_back({text_cell(source), number_cell(time_s),
+                           text_cell(spaced(std::string(analysis::failure_name(code)))),
+                           text_cell(printable(message, 2000))});
   }
 
   DataTable table_{

@@ -18,7 +18,9 @@ void add_comparison(DataTable& table, const Cell& name, const LevelResult& level
     measured_row.push_back(number_cell(pair.measured));
     Cell& cell = predicted_row.emplace_back(number_cell(pair.predicted));
     if (pair.error()) cell.detail = percent_cell(pair.error(), true).text + " %";
+    cell.detail_value = percent_cell(pair.error()).value;
   }
+  for (Column& column : table.columns) column.detail_label = "error (%)";
   table.rows.push_back(std::move(measured_row));
   table.rows.push_back(std::move(predicted_row));
 }
@@ -62,7 +64,7 @@ Section prediction_section(const Runs& runs) {
                                {"Measured", "ms per token"},
                                {"Limit", "ms per token"},
                                {"Reached", "% of the limit's speed"},
-                               {"Held by", "", Kind::prose}}};
+                               {"Limited by", "", Kind::prose}}};
   std::vector<Remark> remarks;
   for (const ReportedRun& run : runs) {
     const calibrate::Prediction& prediction = run.prediction;

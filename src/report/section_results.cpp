@@ -44,7 +44,7 @@ DataTable summary_table(const Runs& runs) {
                                {"Energy as it happened", "J/token"},
                                {"Energy at the rate", "J/request"},
                                {"Energy at the rate", "J/input token"},
-                               {"Window CoV", "%"},
+                               {"Window CoV"},
                                {"Succeeded", "requests"},
                                {"Did not", "requests"}}},
                   [](const LevelResult& level) {
@@ -57,7 +57,7 @@ DataTable summary_table(const Runs& runs) {
                                figure_cell(energy.j_per_token),
                                interval_cell(level.embeddings ? energy.at_rate.j_per_request : std::nullopt),
                                interval_cell(energy.at_rate.j_per_input_token),
-                               percent_cell(level.stability.cov),
+                               cov_cell(level.stability.cov),
                                count_cell(requests.ok),
                                count_cell(requests.total() - requests.ok)};
                   });

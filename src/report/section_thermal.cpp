@@ -62,7 +62,7 @@ Chart bias_chart(const ThermalStudy& study) {
   return chart;
 }
 
-DataTable cells_table(const ThermalStudy& study) {
+DataTable cells_table(const Runs& runs, const ThermalStudy& study) {
   DataTable table{.title = "Cells",
                   .note = "A dash is a signal that is absent or never settled. A negative bias reads low.",
                   .columns = {{"Cell", "", Column::Kind::words},
@@ -77,11 +77,12 @@ DataTable cells_table(const ThermalStudy& study) {
                               {"Steady", "°C"},
                               {"Peak", "°C"}}};
   for (const ThermalCell& cell : study.cells) {
-    table.rows.push_back({text_cell(cell_name(cell.level)), number_cell(cell.power_settle_s),
-                          number_cell(cell.temperature_settle_s), number_cell(cell.throttle_clear_s),
-                          number_cell(cell.gap_s), percent_cell(cell.bias, true), adjusted_bias_cell(cell),
-                          number_cell(cell.mean_power_w), number_cell(cell.start_temperature_c),
-                          number_cell(cell.steady_temperature_c), number_cell(cell.peak_temperature_c)});
+    table.rows.push_back({text_cell(with_source(runs, cell.source, cell_name(cell.level))),
+                          number_cell(cell.power_settle_s), number_cell(cell.temperature_settle_s),
+                          number_cell(cell.throttle_clear_s), number_cell(cell.gap_s), percent_cell(cell.bias, true),
+                          adjusted_bias_cell(cell), number_cell(cell.mean_power_w),
+                          number_cell(cell.start_temperature_c), number_cell(cell.steady_temperature_c),
+                          number_cell(cell.peak_temperature_c)});
   }
   return table;
 }
@@ -115,12 +116,12 @@ Verdict thermal_verdict(const ThermalStudy& study) {
   return unless_invalid(std::move(verdict), study.disclosure);
 }
 
-Section thermal_section(const ThermalStudy& study) {
+Section thermal_section(const Runs& runs, const ThermalStudy& study) {
   Section section{"Thermal study"};
   for (const Chart& chart : {settle_chart(study), bias_chart(study)}) {
     if (!chart.series.empty()) section.blocks.emplace_back(chart);
   }
-  section.blocks.emplace_back(cells_table(study));
+  section.blocks.emplace_back(cells_table(runs, study));
   return section;
 }
 

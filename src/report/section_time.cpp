@@ -95,30 +95,26 @@ const LevelResult* result_of(const analysis::RunResult& result, const Level& lev
   return nullptr;
 }
 
-/// A study does not say which recording a cell came from, so it is found by where it lies.
-bool same_level(const Level& one, const Level& other) {
-  return one.index == other.index && one.start_s == other.start_s && one.stop_s == other.stop_s &&
-         one.traffic.rate == other.traffic.rate;
-}
-
-void mark_studies(TimeCharts& charts, Panels& panels, const Level& level, const study::Findings& studies) {
+void mark_studies(TimeCharts& charts, Panels& panels, std::size_t source, const Level& level,
+                  const study::Findings& studies) {
   if (studies.thermal) {
     for (const analysis::ThermalCell& cell : studies.thermal->cells) {
-      if (same_level(cell.level, level)) mark_cell(panels, cell);
+      if (cell.source == source && cell.level.index == level.index) mark_cell(panels, cell);
     }
   }
   if (!studies.window) return;
   for (const analysis::WindowRate& rate : studies.window->rates) {
-    if (!same_level(rate.level, level)) continue;
+    if (rate.source != source || rate.level.index != level.index) continue;
     if (rate.span.from_s > level.start_s) charts.phases.push_back({level.start_s, rate.span.from_s, "warm-up"});
     charts.phases.push_back({rate.span.from_s, rate.span.to_s, "capture"});
   }
 }
 
-TimeCharts time_charts(const ReportedRun& run, const study::Findings& studies, bool named) {
+TimeCharts time_charts(const Runs& runs, std::size_t source, const study::Findings& studies) {
+  const ReportedRun& run = runs[source];
   const Timeline& timeline = run.timeline;
   TimeCharts charts{
-      .title = named ? run.name : "The run, from start to end",
+      .title = runs.size() > 1 ? run.name : "The run, from start to end",
       .note = formatted("Means over steps of about {:g} s. Power is the metered devices' sum; temperature and throttle "
                         "are their highest. A dashed line is timed from the start of its level.",
                         timeline.step_s),
@@ -136,7 +132,7 @@ TimeCharts time_charts(const ReportedRun& run, const study::Findings& studies, b
       last_idle_s = level.idle->from_s;
     }
     if (studies.window || studies.thermal) {
-      mark_studies(charts, panels, level, studies);
+      mark_studies(charts, panels, source, level, studies);
     } else if (analysed != nullptr) {
       add_phases(charts.phases, analysed->level, recorded);
       mark_gate(panels, *analysed);
@@ -178,8 +174,8 @@ Section time_section(const Runs& runs, const study::Findings& studies) {
                              overlay(runs, {"Temperature", "°C", "fitted"}, &Timeline::temperature_c)}) {
     if (chart.series.size() > 1) section.blocks.emplace_back(chart);
   }
-  for (const ReportedRun& run : runs) {
-    if (run.timeline.time_s.size() > 1) section.blocks.emplace_back(time_charts(run, studies, runs.size() > 1));
+  for (std::size_t source = 0; source < runs.size(); ++source) {
+    if (runs[source].timeline.time_s.size() > 1) section.blocks.emplace_back(time_charts(runs, source, studies));
   }
   return section;
 }

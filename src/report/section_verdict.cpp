@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <cctype>
+#include <ranges>
 
 #include "analysis/caveats.hpp"
+#include "analysis/conditions.hpp"
 #include "base/format.hpp"
 #include "report/cells.hpp"
 #include "report/sections.hpp"
@@ -13,15 +16,17 @@ using analysis::LevelResult;
 
 constexpr std::ptrdiff_t max_findings = 4;
 
-/// Of the valid levels that meet the latency targets, the one that serves the most.
+bool misses_targets(const LevelResult& level) { return level.service.goodput && !level.service.goodput->met; }
+
+/// Of the valid levels, the one that serves the most within the latency targets, or failing that, at all.
 const LevelResult* busiest_valid_level(const std::vector<LevelResult>& levels) {
   const LevelResult* best = nullptr;
   const auto throughput = [](const LevelResult& level) {
     return level.embeddings ? level.service.requests_per_s : figure_cell(level.service.output_tokens_per_s).value;
   };
+  const auto merit = [&](const LevelResult& level) { return std::pair(!misses_targets(level), throughput(level)); };
   for (const LevelResult& level : levels) {
-    if (!level.valid() || (level.service.goodput && !level.service.goodput->met)) continue;
-    if (best == nullptr || throughput(level) > throughput(*best)) best = &level;
+    if (level.valid() && (best == nullptr || merit(level) > merit(*best))) best = &level;
   }
   return best;
 }
@@ -66,7 +71,8 @@ std::string headline_note(const analysis::RunResult& result, const LevelResult& 
   std::string note = "At " + analysis::level_name(level.level);
   if (result.levels.size() > 1)
     note += level.embeddings ? ", the busiest valid level" : ", the valid level with the most output";
-  if (result.levels.size() > 1 && level.service.goodput) note += " that meets the latency targets";
+  if (result.levels.size() > 1 && level.service.goodput && !misses_targets(level))
+    note += " that meets the latency targets";
   note += ".";
   if (!level.equilibrium) note += " Its warm-up supports no claim of thermal equilibrium.";
   if (!level.energy) return note + " No energy was measured.";
@@ -77,11 +83,46 @@ std::string headline_note(const analysis::RunResult& result, const LevelResult& 
   return note + " Energy is the GPUs' alone. " + analysis::sensor_caveat;
 }
 
-std::string tally(std::ptrdiff_t valid, std::ptrdiff_t levels) {
+std::string tally(const analysis::RunResult& result, std::ptrdiff_t valid) {
+  const auto levels = std::ssize(result.levels);
   if (levels == 0) return "No level was measured";
-  if (levels == 1) return valid == 1 ? "The level met every condition checked" : "The level failed a condition";
-  if (valid == levels) return formatted("All {} levels met every condition checked", levels);
-  return formatted("{} of {} levels failed a condition", levels - valid, levels);
+  const std::string unbegun = result.whole
+                                  ? ""
+                                  : formatted(", and {} of the {} planned never began",
+                                              *result.info.planned_levels - levels, *result.info.planned_levels);
+  if (levels == 1)
+    return (valid == 1 ? "The level met every condition checked" : "The level failed a condition") + unbegun;
+  if (valid == levels) return formatted("All {} levels met every condition checked{}", levels, unbegun);
+  return formatted("{} of {} levels failed a condition{}", levels - valid, levels, unbegun);
+}
+
+/// A condition's detail is a clause.
+std::string sentence(std::string clause) {
+  if (clause.empty()) return clause;
+  clause.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(clause.front())));
+  return clause.ends_with('.') ? clause : clause + ".";
+}
+
+/// Why the run stopped early, which may be between levels, where no level's condition says so.
+std::optional<Finding> early_stop(const analysis::RunResult& result) {
+  const bool cut = std::ranges::any_of(result.levels, [](const LevelResult& one) { return cut_short(one.level); });
+  if (result.whole && !cut && !result.levels.empty()) return std::nullopt;
+  const std::string remedy = "Run the same command with --resume to measure the rest.";
+  for (const analysis::Deviation& last : result.deviations | std::views::reverse) {
+    if (last.code == "resumed") break;
+    if (last.code == "run_error")
+      return Finding{"An error stopped the run", sentence(printable(last.message, 1000)), remedy};
+    if (last.code == "interrupted")
+      return Finding{"The run was interrupted", result.levels.empty() ? "No traffic had been sent yet." : "", remedy};
+  }
+  return result.whole ? std::nullopt : std::optional(Finding{"The run ended before its last level", "", remedy});
+}
+
+Finding missed_targets(const LevelResult& level, const Targets& targets) {
+  return {analysis::level_name(level.level) + ": latency targets missed",
+          formatted("{:.1f} % of requests met them, and {:g} % must.", 100 * level.service.goodput->attainment,
+                    100 * targets.attainment),
+          "Lower the load, or relax the targets."};
 }
 
 }  // namespace
@@ -98,18 +139,23 @@ Verdict unless_invalid(Verdict verdict, const analysis::Disclosure& disclosure) 
 Verdict run_verdict(const ReportedRun& run, bool named) {
   const std::vector<LevelResult>& levels = run.result.levels;
   const auto valid = std::count_if(levels.begin(), levels.end(), [](const LevelResult& one) { return one.valid(); });
-  Verdict verdict{.tone = Tone::good, .word = "Valid", .title = tally(valid, std::ssize(levels))};
+  Verdict verdict{.tone = Tone::good, .word = "Valid", .title = tally(run.result, valid)};
   if (!run.result.valid()) {
     verdict.tone = valid > 0 ? Tone::warn : Tone::bad;
     verdict.word = valid > 0 ? "Partly valid" : "Not valid";
   }
   if (named) verdict.title = run.name + " · " + verdict.title;
+  if (const auto stop = early_stop(run.result)) verdict.findings.push_back(*stop);
   if (const LevelResult* best = busiest_valid_level(levels)) {
     verdict.figures = headlines(*best);
     verdict.note = headline_note(run.result, *best);
+    if (misses_targets(*best)) {
+      verdict.tone = Tone::warn;
+      verdict.title += ", but no valid level met the latency targets";
+      verdict.findings.push_back(missed_targets(*best, run.result.info.targets));
+    }
   } else if (!levels.empty()) {
-    verdict.note = valid > 0 ? "No valid level met the latency targets."
-                             : "The figures below are for finding the cause, not for publishing.";
+    verdict.note = "The figures below are for finding the cause, not for publishing.";
   }
   if (run.result.highest_rate) {
     verdict.note = formatted("The search's highest sustained rate was {:g} {}. {}", *run.result.highest_rate,
@@ -118,8 +164,9 @@ Verdict run_verdict(const ReportedRun& run, bool named) {
   for (const LevelResult& level : levels) {
     for (const analysis::Condition& condition : level.conditions) {
       if (condition.met) continue;
-      verdict.findings.push_back({formatted("{}: {}", analysis::level_name(level.level), spaced(condition.name)),
-                                  condition.detail, condition.remedy});
+      verdict.findings.push_back(
+          {formatted("{}: {}", analysis::level_name(level.level), analysis::failure_name(condition.name)),
+           sentence(condition.detail), condition.remedy});
     }
   }
   if (const auto more = std::ssize(verdict.findings) - max_findings; more > 1) {

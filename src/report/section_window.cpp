@@ -10,13 +10,11 @@ using analysis::WindowRate;
 using analysis::WindowStudy;
 using Kind = Column::Kind;
 
-Cell cov_cell(std::optional<double> cov) {
-  Cell cell = number_cell(cov);
-  if (cell.value) cell.text = formatted("{:.3f}", *cell.value);
-  return cell;
+std::string row_name(const Runs& runs, const WindowRate& rate) {
+  return with_source(runs, rate.source, analysis::level_name(rate.level));
 }
 
-Chart variability_chart(const WindowStudy& study) {
+Chart variability_chart(const Runs& runs, const WindowStudy& study) {
   Chart chart{.title = "Variability against window length",
               .note = formatted("The CoV of J/token across a window's {} parts, averaged over its placements.",
                                 study.rules.sub_windows),
@@ -25,7 +23,7 @@ Chart variability_chart(const WindowStudy& study) {
               .rules = {{"y", study.rules.tolerance, formatted("tolerance {:g}", study.rules.tolerance)}}};
   int colour = 0;
   for (const WindowRate& rate : study.rates) {
-    Series series{.label = analysis::level_name(rate.level), .colour = colour++};
+    Series series{.label = row_name(runs, rate), .colour = colour++};
     for (const Variability& duration : rate.durations) series.add(duration.seconds, cov_cell(duration.mean_cov));
     if (rate.floor_s) chart.rules.push_back({"x", *rate.floor_s, "floor, " + series.label, true});
     chart.series.push_back(std::move(series));
@@ -33,18 +31,20 @@ Chart variability_chart(const WindowStudy& study) {
   return chart;
 }
 
-DataTable variability_table(const WindowStudy& study) {
+DataTable variability_table(const Runs& runs, const WindowStudy& study) {
   DataTable table{.title = "Mean CoV by window length",
                   .note = "Each rate's floor is marked. The small figure is the worst placement.",
                   .columns = {{"Level", "", Kind::words}}};
-  for (const double seconds : study.rules.durations_s) table.columns.push_back({formatted("{:g} s", seconds)});
+  for (const double seconds : study.rules.durations_s)
+    table.columns.push_back({.label = formatted("{:g} s", seconds), .detail_label = "worst placement"});
   table.columns.push_back({"Floor", "s"});
   table.columns.push_back({"Every placement", "passes from, s"});
   for (const WindowRate& rate : study.rates) {
-    std::vector<Cell>& row = table.rows.emplace_back(1, text_cell(analysis::level_name(rate.level)));
+    std::vector<Cell>& row = table.rows.emplace_back(1, text_cell(row_name(runs, rate)));
     for (const Variability& duration : rate.durations) {
       Cell& cell = row.emplace_back(cov_cell(duration.mean_cov));
       if (duration.max_cov) cell.detail = cov_cell(duration.max_cov).text;
+      cell.detail_value = duration.max_cov;
       if (rate.floor_s == duration.seconds) cell.tone = Tone::good;
     }
     row.resize(table.columns.size() - 2, number_cell(std::nullopt));
@@ -54,7 +54,7 @@ DataTable variability_table(const WindowStudy& study) {
   return table;
 }
 
-DataTable operating_points(const WindowStudy& study) {
+DataTable operating_points(const Runs& runs, const WindowStudy& study) {
   DataTable table{.title = "Operating points",
                   .columns = {{"Level", "", Kind::words},
                               {"Achieved", "req/s"},
@@ -65,7 +65,7 @@ DataTable operating_points(const WindowStudy& study) {
                               {"Power's rise", "s"},
                               {"Captured", "s"}}};
   for (const WindowRate& rate : study.rates) {
-    table.rows.push_back({text_cell(analysis::level_name(rate.level)), number_cell(rate.point.achieved_rate),
+    table.rows.push_back({text_cell(row_name(runs, rate)), number_cell(rate.point.achieved_rate),
                           number_cell(rate.point.output_tokens_per_s), number_cell(rate.point.p50_latency_s),
                           number_cell(rate.point.mean_power_w), number_cell(rate.point.j_per_token),
                           number_cell(rate.rise_s), number_cell(rate.span.seconds())});
@@ -75,10 +75,12 @@ DataTable operating_points(const WindowStudy& study) {
 
 }  // namespace
 
-Verdict window_verdict(const WindowStudy& study) {
+Verdict window_verdict(const Runs& runs, const WindowStudy& study) {
   std::vector<std::string> unstable;
+  std::vector<std::string> slowest;
   for (const WindowRate& rate : study.rates) {
-    if (!rate.floor_s) unstable.push_back(analysis::level_name(rate.level));
+    if (!rate.floor_s) unstable.push_back(row_name(runs, rate));
+    if (rate.floor_s == study.window_s) slowest.push_back(row_name(runs, rate));
   }
   Verdict verdict{.tone = Tone::warn,
                   .word = "No floor",
@@ -92,6 +94,8 @@ Verdict window_verdict(const WindowStudy& study) {
     verdict.word = study.borderline ? "Borderline" : "Floor found";
     verdict.title = formatted("J/token is stable in windows of {:g} s at every rate studied", *study.window_s);
     verdict.note = study.borderline ? "Some placement fails at that length, or a mean lies near the tolerance. " : "";
+    if (slowest.size() < study.rates.size())
+      verdict.note += formatted("The length is set by {}. ", joined(slowest, " and "));
     verdict.note += formatted(
         fmt::runtime(!study.consecutive_passed   ? "No capture is long enough to compare {} consecutive windows."
                      : *study.consecutive_passed ? "{} consecutive windows agree within the tolerance."
@@ -101,8 +105,9 @@ Verdict window_verdict(const WindowStudy& study) {
   return unless_invalid(std::move(verdict), study.disclosure);
 }
 
-Section window_section(const WindowStudy& study) {
-  return {"Window study", {variability_chart(study), variability_table(study), operating_points(study)}};
+Section window_section(const Runs& runs, const WindowStudy& study) {
+  return {"Window study",
+          {variability_chart(runs, study), variability_table(runs, study), operating_points(runs, study)}};
 }
 
 }  // namespace tokwatt::report

@@ -8,12 +8,12 @@ namespace tokwatt::report {
 using Runs = std::vector<ReportedRun>;
 
 Verdict run_verdict(const ReportedRun& run, bool named);
-Verdict window_verdict(const analysis::WindowStudy& study);
+Verdict window_verdict(const Runs& runs, const analysis::WindowStudy& study);
 Verdict thermal_verdict(const analysis::ThermalStudy& study);
 Verdict diff_verdict(const analysis::Diff& diff);
 Section diff_section(const std::vector<analysis::Diff>& diffs);
-Section window_section(const analysis::WindowStudy& study);
-Section thermal_section(const analysis::ThermalStudy& study);
+Section window_section(const Runs& runs, const analysis::WindowStudy& study);
+Section thermal_section(const Runs& runs, const analysis::ThermalStudy& study);
 Section time_section(const Runs& runs, const study::Findings& studies);
 Section results_section(const Runs& runs);
 /// Part of the results. They have no columns if every request stands alone.
@@ -34,6 +34,9 @@ std::vector<Chart> load_charts(const Runs& runs);
 
 /// The level's name, with its arm where the run has another level of that name, and its run's where there are several.
 Cell level_cell(const Runs& runs, const ReportedRun& run, const Level& level);
+
+/// The name of a study's row, after that of its run where there are several.
+std::string with_source(const Runs& runs, std::size_t source, const std::string& name);
 
 /// "cold, 10 req/s".
 std::string cell_name(const Level& level);

@@ -87,7 +87,7 @@ void LevelRunner::go_through_phases(const LevelSpec& plan, int index) {
                         : plan.precision ? reach_precision(*plan.precision, from_s)
                                          : fill_windows(plan, from_s);
   stop_traffic();
-  drain(plan.drain_s);
+  if (!drain(plan.drain_s)) throw Interrupted();
   close_level(ending);
 }
 
@@ -224,7 +224,7 @@ void LevelRunner::stop_traffic() {
   writer_->put(*level_);
 }
 
-void LevelRunner::drain(std::optional<double> limit_s) {
+bool LevelRunner::drain(std::optional<double> limit_s) {
   const auto deadline_s = [&] {
     if (limit_s) return *level_->stop_s + *limit_s;
     // A queue takes about as long to empty as its requests have been taking. Until one has ended, tokens show life.
@@ -235,8 +235,10 @@ void LevelRunner::drain(std::optional<double> limit_s) {
   do {
     tick({.phase = Phase::drain, .latest_end_s = deadline_s()}, now_s() + tick_s);
   } while (instruments_.load.open_requests() > 0 && now_s() < deadline_s() && observer_.interrupts() < 2);
+  const bool given_up = instruments_.load.open_requests() > 0 && observer_.interrupts() >= 2;
   instruments_.load.abandon();
   collect();
+  return !given_up;
 }
 
 void LevelRunner::close_level(Ending ending) {
@@ -249,9 +251,11 @@ void LevelRunner::close_level(Ending ending) {
 void LevelRunner::close_interrupted(const LevelSpec& plan) {
   unsaved_.events.push_back({.time_s = now_s(), .code = "interrupted", .message = "The run was interrupted."});
   if (!level_) return save();
-  observer_.alert("Interrupted: waiting for the open requests. Interrupt again to give them up.");
-  stop_traffic();
-  drain(plan.drain_s);
+  if (!level_->stop_s) {
+    observer_.alert("Interrupted: waiting for the open requests. Interrupt again to give them up.");
+    stop_traffic();
+    drain(plan.drain_s);
+  }
   close_level(Ending::interrupted);
 }
 

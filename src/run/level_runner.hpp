@@ -47,7 +47,8 @@ class LevelRunner {
   Ending reach_precision(const analysis::PrecisionRules& rules, double from_s);
   Ending use_up_requests(int windows, double from_s);
   void stop_traffic();
-  void drain(std::optional<double> limit_s);
+  /// False if the user gave up requests that were still open.
+  bool drain(std::optional<double> limit_s);
   void close_level(Ending ending);
   void close_interrupted(const LevelSpec& plan);
   void close_after(const std::exception& error);

@@ -3,10 +3,12 @@
 import csv
 import json
 import re
+import signal
 import statistics
 
 import pytest
 from conftest import ROOT
+from test_measure import wait_for
 
 CAPTURE = ROOT / "examples" / "captures" / "h200-7b-20rps"
 STUDIES = {
@@ -79,10 +81,68 @@ def test_markdown_goes_to_a_file_or_the_terminal(tokwatt):
     assert text.index("**Valid.**") < text.index("| 20 req/s | valid |")
 
 
-def test_a_report_replaces_no_other_kind_of_file(tokwatt):
-    (tokwatt.folder / "run.sqlite").write_text("hours of GPU time")
-    assert "run.sqlite" in tokwatt.run("report", CAPTURE, "--out", "run.sqlite", status=2).stderr
-    assert (tokwatt.folder / "run.sqlite").read_text() == "hours of GPU time"
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [(["report", CAPTURE], name) for name in ("run.sqlite", "NOTES.md", "index.html")] + [(["page"], "index.html")],
+)
+def test_a_file_is_replaced_only_if_the_same_command_wrote_it(tokwatt, command, name):
+    notes = "# Notes\n\nHours of GPU time.\n\nAnd more.\n\n## Verdict\n\n**Valid.**\n"
+    (tokwatt.folder / name).write_text(notes)
+    assert name in tokwatt.run(*command, "--out", name, status=2).stderr
+    assert (tokwatt.folder / name).read_text() == notes
+    (tokwatt.folder / name).write_text("")
+    for _ in range(2):
+        tokwatt.run(*command, "--out", name)
+
+
+def verdict_of(tokwatt, run):
+    tokwatt.run("report", run, "--out", "verdict.html")
+    (verdict,) = blocks(document(tokwatt.folder / "verdict.html"), "verdict")
+    return verdict
+
+
+def test_a_failure_is_headed_as_a_failure_in_whole_sentences(tokwatt):
+    tokwatt.run(
+        "measure", "--demo", "--rate", "10,70", "--warmup", 30, "--window", 30, "--seed", 1, "--out", "run", status=3
+    )
+    subjects = [finding["subject"] for finding in verdict_of(tokwatt, "run")["findings"]]
+    assert "70 req/s: overloaded" in subjects
+    markdown = tokwatt.run("report", "run", "--markdown").stdout
+    assert re.search(r"\*\*70 req/s: overloaded\.\*\* The server is overloaded.*\. Lower the rate", markdown)
+
+
+def test_a_valid_run_that_misses_its_targets_says_so_and_gives_its_energy(tokwatt):
+    load = ["--rate", 40, "--goodput", "tpot:5", "--precision", "2%", "--seed", 1]
+    (level,) = tokwatt.json("measure", "--demo", *load, "--out", "run")["levels"]
+    verdict = verdict_of(tokwatt, "run")
+    assert verdict["figures"][0]["figure"]["value"] == level["energy"]["j_per_token_at_rate"]["value"]
+    assert verdict["tone"] == "warn"
+    assert [finding["subject"] for finding in verdict["findings"]] == ["40 req/s: latency targets missed"]
+
+
+@pytest.mark.parametrize(
+    ("idle_s", "phase", "title"),
+    [(60, "idle", "No level was measured"), (0, "concurrency 2  window", ", and 1 of the 3 planned never began")],
+)
+def test_the_verdict_names_an_interruption_and_the_levels_never_begun(tokwatt, simulator, idle_s, phase, title):
+    server = ["--url", simulator["url"], "--sensor", simulator["sensor"], "--out", "run"]
+    method = ["--idle", idle_s, "--warmup", "none", "--ramp", 0, "--window", 2, "--windows", 1, "--output-len", 8]
+    with tokwatt.start("measure", *server, *method, "--concurrency", "1,2,3") as process:
+        wait_for(process, phase)
+        process.send_signal(signal.SIGINT)
+        process.communicate()
+    verdict = verdict_of(tokwatt, "run")
+    assert verdict["title"].endswith(title)
+    assert verdict["findings"][0]["subject"] == "The run was interrupted"
+    assert "--resume" in verdict["findings"][0]["remedy"]
+
+
+@pytest.mark.parametrize("study", ["window", "thermal"])
+def test_a_study_names_the_run_behind_each_row(tokwatt, study):
+    tokwatt.run("measure", "--demo", "--rate", 20, "--output-len", 16, "--seed", 1, "--out", "demo")
+    tokwatt.run("report", CAPTURE, "demo", "--study", study, "--out", "study.html")
+    table = blocks(document(tokwatt.folder / "study.html"), "table")[0]
+    assert [row[0]["text"].split(",")[0] for row in table["rows"]] == [CAPTURE.name, "demo (simulated)"]
 
 
 def test_levels_with_unlike_answers_stand_at_their_throughput(tokwatt):

@@ -107,6 +107,19 @@ TEST(LevelRunner, AnInterruptDrainsAndKeepsWhatWasMeasured) {
   EXPECT_FALSE(Sweep(bench.folder(), {result.level}).finished(0));
 }
 
+TEST(LevelRunner, RequestsGivenUpInTheDrainAreNotTheServersFault) {
+  bool draining = false;
+  Bench bench({}, {.show = [&](const Progress& progress) { draining = progress.phase == Phase::drain; },
+                   .interrupts = [&] { return draining ? 2 : 0; }});
+  EXPECT_THROW(bench.runner.measure({.load = {.rate = 10}, .warmup = {.fixed_s = 0}, .ramp_s = 0, .window_s = 5}, 0),
+               Interrupted);
+  const analysis::LevelResult result = bench.result().levels.at(0);
+  EXPECT_GT(result.service.requests.unfinished, 1);
+  EXPECT_EQ(result.level.ending, Ending::interrupted);
+  EXPECT_TRUE(std::ranges::find(result.conditions, "requests_succeeded", &analysis::Condition::name)->met);
+  EXPECT_FALSE(Sweep(bench.folder(), {result.level}).finished(0));
+}
+
 TEST(LevelRunner, AFixedCountIsMeasuredWhole) {
   Bench bench;
   bench.runner.measure({.load = {.rate = 10, .request_count = 50}, .warmup = {.fixed_s = 0}, .ramp_s = 0, .windows = 1},
