@@ -64,13 +64,16 @@ need_node_modules() {
     npm --prefix web ci --ignore-scripts --no-audit --no-fund --loglevel=error
 }
 
-# Ubuntu ships Chromium only as a snap, which a container cannot run, so there Playwright installs its own.
+# need_browser chromium|firefox. Ubuntu ships them only as snaps, which a container cannot run, so there Playwright
+# installs its own.
 need_browser() {
-  type -P chromium google-chrome | grep -q . && return
+  local -A programs=([chromium]='chromium google-chrome' [firefox]=firefox-esr)
+  local name=${1:-chromium}
+  type -P ${programs[$name]} | grep -q . && return
   if [[ $(. /etc/os-release && echo "$ID") == ubuntu ]]; then
-    web/node_modules/.bin/playwright install --with-deps --only-shell chromium
+    web/node_modules/.bin/playwright install --with-deps --only-shell "$name"
   else
-    need_packages chromium
+    need_packages "${programs[$name]%% *}"
   fi
 }
 

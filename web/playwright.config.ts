@@ -1,14 +1,32 @@
 import { defineConfig } from "@playwright/test";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { downloads } from "./tests/support";
 
 /** With none, Playwright starts the browser that it installed. */
-function browserOnPath(): { executablePath?: string } {
+function onPath(...names: string[]): string | undefined {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const names = ["chromium", "google-chrome"];
-  const found = names.flatMap((name) => folders.map((folder) => join(folder, name))).find((path) => existsSync(path));
-  return found ? { executablePath: found } : {};
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find((path) => existsSync(path));
 }
+
+const chromium = {
+  permissions: ["clipboard-read", "clipboard-write"],
+  launchOptions: { executablePath: onPath("chromium", "google-chrome"), args: ["--disable-gpu", "--disable-quic"] },
+};
+
+const firefox = {
+  browserName: "firefox" as const,
+  // This channel drives an unpatched Firefox, by WebDriver BiDi.
+  channel: onPath("firefox-esr") && "moz-firefox",
+  launchOptions: {
+    executablePath: onPath("firefox-esr"),
+    firefoxUserPrefs: {
+      "dom.events.testing.asyncClipboard": true,
+      "browser.download.folderList": 2,
+      "browser.download.dir": downloads,
+    },
+  },
+};
 
 export default defineConfig({
   outputDir: "../build/web/test-results",
@@ -20,12 +38,11 @@ export default defineConfig({
   use: {
     actionTimeout: 30_000,
     viewport: { width: 1360, height: 900 },
-    permissions: ["clipboard-read", "clipboard-write"],
-    launchOptions: { ...browserOnPath(), args: ["--disable-gpu", "--disable-quic"] },
   },
   projects: [
-    { name: "tests", testDir: "tests" },
-    { name: "speed", testDir: "bench", testMatch: "speed.ts" },
-    { name: "pictures", testDir: "bench", testMatch: "pictures.ts" },
+    { name: "chromium", testDir: "tests", use: chromium },
+    { name: "firefox", testDir: "tests", use: firefox, grep: /@firefox/ },
+    { name: "speed", testDir: "bench", testMatch: "speed.ts", use: chromium },
+    { name: "pictures", testDir: "bench", testMatch: "pictures.ts", use: chromium },
   ],
 });

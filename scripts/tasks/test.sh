@@ -8,5 +8,6 @@ build
 ctest --preset release --parallel "$(nproc)"
 "$TOKWATT_TOOLS/python/bin/pytest" -n "$(nproc)"
 need_node_modules
-need_browser
+need_browser chromium
+need_browser firefox
 npm --prefix web run --silent test

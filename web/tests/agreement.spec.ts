@@ -1,12 +1,7 @@
 import { expect } from "@playwright/test";
-import { agree, flagsOf, fragmentOf, type Settings, test } from "./support";
+import { agree, flagsOf, fragmentOf, seeded, type Settings, test } from "./support";
 
 const configurations = 200;
-
-/** Park and Miller's generator. */
-function seeded(seed: number) {
-  return <Value>(...choices: Value[]) => choices[(seed = (seed * 48271) % 2147483647) % choices.length] as Value;
-}
 
 function draw(
   pick: ReturnType<typeof seeded>,
@@ -67,7 +62,7 @@ test(`the page and the command line agree to 1e-9 on ${configurations} configura
         const results = [...document.querySelectorAll<HTMLElement>("[data-result]")];
         seen.push({
           figures: results.map(({ dataset }) => [dataset.result ?? "", dataset.value] as const),
-          refusal: document.querySelector("[role=alert] p")?.firstChild?.textContent ?? "(none)",
+          refusal: document.querySelector<HTMLElement>("[data-message]")?.dataset.message ?? "(none)",
         });
       }
       return seen;

@@ -1,9 +1,6 @@
 import { expect } from "@playwright/test";
-import { execFileSync } from "node:child_process";
 import { statSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
 import {
-  binary,
   button,
   card,
   colouredPixels,
@@ -36,7 +33,7 @@ const file = (content: string | Buffer) => ({
   buffer: Buffer.from(content),
 });
 
-test("one small file opens on an example, with its error, its charts and commands that repeat it", async ({
+test("one small file opens on an example, with its error, its charts and commands that repeat it @firefox", async ({
   page,
   open,
   tokwatt,
@@ -44,15 +41,14 @@ test("one small file opens on an example, with its error, its charts and command
   expect(statSync(tokwatt.path("page.html")).size).toBeLessThan(2e6);
   await open();
   await field(page, "Per kWh").fill("0.3");
-  await expect(card(page, "Answer")).toContainText(/tok\/s[\d,.]+ to [\d,.]+ · [\d.]+\s%/);
+  await expect(card(page, "Answer")).toContainText(/tok\/slikely [\d,.]+ to [\d,.]+\stypical error [\d.]+\s%/);
   await expect(card(page, "Memory per GPU")).toContainText(/Weights .*KV cache /);
   await expect(card(page, "Where the time goes")).toContainText(/Memory .*Network .*Overhead .*Compute /);
   await expect(page.locator(".plot")).toHaveCount(6);
   for (const chart of await page.locator(".plot").all()) expect(await colouredPixels(chart)).toBeGreaterThan(200);
 
   const command = await copied(page, button(page, "Copy the command: Repeat this in a terminal"));
-  const env = { PATH: `${dirname(binary)}:${process.env.PATH}` };
-  const plan = JSON.parse(execFileSync("sh", ["-c", `${command} --json`], { env, encoding: "utf8", stdio: "pipe" }));
+  const plan = tokwatt.shell(command);
   await expectResult(page, plan.serving.output_tokens_per_s);
   await expect(card(page, "Commands")).toContainText(plan.commands.vllm_serve);
   const decode = await exported(page, card(page, "Decode speed in total"));
@@ -65,21 +61,20 @@ test("the controls compose what the flags do, and a link carries it", async ({ p
   await open(small);
   await field(page, "Weights").selectOption("fp8");
   await field(page, "KV cache").selectOption("fp8");
-  await field(page, "Per box").fill("2");
-  await field(page, "Boxes").fill("2");
+  await field(page, "GPUs per node").fill("2");
+  await field(page, "Nodes").fill("2");
   await field(page, "Tensor").fill("4");
   await field(page, "Batched tokens").fill("1024");
   const model = "--model llama-3.1-8b --weights fp8 --kv fp8 --max-num-batched-tokens 1024 --concurrency 8";
   await expectPlan(`${model} --gpu h100-sxm --gpus 2 --boxes 2 --tp 4`);
 
-  await field(page, "Boxes").fill("1");
-  await field(page, "Per box").fill("1");
+  await field(page, "Nodes").fill("1");
+  await field(page, "GPUs per node").fill("1");
   await button(page, "+ Mix in another GPU").click();
   await field(page, "GPU 2").selectOption("l40s");
   await expectPlan(`${model} --gpu h100-sxm,l40s`);
 
-  await button(page, "Preset").click();
-  const preset = await field(page, "Preset").selectOption({ label: "1 x DGX H200" });
+  const preset = await field(page, "Preset").selectOption({ label: "1 × DGX H200" });
   const link = await copied(page, button(page, "Copy link"));
   await expect(page).toHaveURL(link);
   await page.reload();
@@ -88,7 +83,7 @@ test("the controls compose what the flags do, and a link carries it", async ({ p
 
 test("one cursor drives every view, by slider, by chart and by keyboard", async ({ page, open }) => {
   await open({ ...small, input_len: 1024 });
-  const context = field(page, "Context, tokens");
+  const context = field(page, "Prompt, tokens");
   await page.keyboard.press("Tab");
   await page.keyboard.press("Enter");
   await page.keyboard.press("Tab");
@@ -125,7 +120,6 @@ test("a model may be typed in, or come from a config.json however it was saved",
     speedOf("parameters=9e9,layers=32,hidden=4096,heads=32,kv_heads=8,head_dim=128,vocab=128000,max_context=32768"),
   );
 
-  await button(page, "config.json").click();
   for (const [layers, encoding] of [
     [20, "utf8"],
     [24, "utf16le"],
@@ -150,7 +144,7 @@ test("a layout that does not fit offers one that does", async ({ page, open }) =
   await open({ ...small, model: "llama-3.1-70b" });
   await expect(page.getByRole("alert")).toContainText("It does not fit");
   await expect(card(page, "Memory per GPU")).toContainText("Nothing is left");
-  await button(page, /^Use /).click();
+  await button(page, /^Use \d/).click();
   await expect(result(page)).toHaveText(/\d/);
 });
 
@@ -178,9 +172,8 @@ test("bad links, files and numbers give a message, and markup in them stays text
   await field(page, "Answer, tokens").pressSequentially("1,024");
   await expect(alert).toHaveText(/Not a number.*Still using 300/);
   await field(page, "Answer, tokens").fill("-5");
-  await expect(alert).toContainText("output-len");
+  await expect(alert).toContainText("“Answer length”");
   await field(page, "Answer, tokens").fill("");
-  await button(page, "config.json").click();
   for (const [content, message] of [
     ['{"hidden_size": ', "config.json"],
     [JSON.stringify({ ...config, hidden_size: markup }), "hidden_size"],
@@ -193,12 +186,14 @@ test("bad links, files and numbers give a message, and markup in them stays text
   }
 });
 
-test("every view fits 390 px, and follows the system's theme", async ({ page, open }) => {
+test("every view fits 390 px, and follows the system's theme until it is switched", async ({ page, open }) => {
   await page.setViewportSize({ width: 390, height: 800 });
   await page.emulateMedia({ colorScheme: "dark" });
   await open();
   await expect(page.locator("body")).toHaveCSS("background-color", "rgb(17, 19, 23)");
   await button(page, "Switch between light and dark").click();
+  await expect(page.locator("body")).toHaveCSS("background-color", "rgb(246, 245, 242)");
+  await page.reload();
   await expect(page.locator("body")).toHaveCSS("background-color", "rgb(246, 245, 242)");
   await button(page, /^Change model/).click();
   await expect(field(page, "Weights")).toBeVisible();
@@ -226,13 +221,13 @@ test("conversations show their cached share and what limits them, as the command
   const plan = tokwatt.json("plan", ...flagsOf({ ...small, turns: 8, think_time: 15 }));
   await expectResult(page, plan.serving.later_ttft_ms, "later_ttft_ms");
   await expectResult(page, plan.serving.cached_share, "cached_share");
-  await expect(card(page, "Answer")).toContainText(plan.limits[0].message);
+  await expect(card(page, "Answer")).toContainText(plan.limits[0].message.split(";")[0]);
 });
 
 test("the page takes input while a search runs, and shows the newest search's answer", async ({ page, open }) => {
   await open({ model: "qwen3-30b-a3b", view: "recommend", turns: 20, think_time: 10, rate: 5 });
   await expect(page.locator("[aria-busy=true]")).toHaveCount(1);
   await field(page, "Turns").fill("0");
-  await expect(page.getByRole("alert")).toContainText("--turns");
+  await expect(page.getByRole("alert")).toContainText("“Turns”");
   await expect(page.locator("[aria-busy=true]")).toHaveCount(0);
 });

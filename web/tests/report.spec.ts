@@ -19,7 +19,10 @@ import {
 
 const captures = ["h100-0.5b-2rps", "h200-7b-20rps"].map((name) => join(root, "examples/captures", name));
 
-test("a run's report gives the verdict first, then charts and tables of the same result", async ({ page, tokwatt }) => {
+test("a run's report gives the verdict first, then charts and tables of the same result @firefox", async ({
+  page,
+  tokwatt,
+}) => {
   const brief = ["--window", 60, "--output-len", 32, "--seed", 1];
   const { levels } = JSON.parse(
     tokwatt.run(["measure", "--demo", "--rate", "10,30", ...brief, "--out", "run", "--json"]).stdout,
@@ -87,6 +90,19 @@ test("runs overlay, and each study has its plots", async ({ page, tokwatt }) => 
       expect(await colouredPixels(card(page, title))).toBeGreaterThan(20);
     }
   }
+});
+
+test("an export holds the small print of its table", async ({ page, tokwatt }) => {
+  const { rates } = tokwatt.json("study", "window", captures[1] ?? "", "--report", "window.html");
+  await page.goto(tokwatt.url("window.html"));
+  const [row] = await exported(page, card(page, "Mean CoV by window length"));
+  expect(Number(row?.["15 s, worst placement"])).toBe(rates[0].durations[0].max_cov);
+
+  tokwatt.run(["report", join(root, "examples/runs/h100-vllm-7b"), "--out", "real.html"]);
+  await page.goto(tokwatt.url("real.html"));
+  const [measured, predicted] = await exported(page, card(page, "The planner beside the measurement"));
+  const error = 100 * (Number(predicted?.["Power (W)"]) / Number(measured?.["Power (W)"]) - 1);
+  expect(Number(predicted?.["Power, error (%)"])).toBeCloseTo(error, 6);
 });
 
 test("what a server or a user wrote stays text, in the page and in CSV", async ({ page, tokwatt }) => {

@@ -1,11 +1,13 @@
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 
 export const root = resolve("..");
+/** Where Firefox saves files. Its driver does not report them. */
+export const downloads = join(root, "build/web/downloads");
 export const binary = process.env.TOKWATT_BINARY ?? join(root, "build", "tokwatt");
 
 /** Text that would run, and leave `window.ran`, wherever it is taken for markup. */
@@ -14,6 +16,7 @@ export const markup = `</script><script>ran=1</script><img src=x onerror="ran=1"
 /** Runs the real binary in a scratch folder. */
 export class Tokwatt {
   readonly folder = mkdtempSync(join(tmpdir(), "tokwatt-"));
+  readonly catalog: { gpus: { id: string; name: string }[] } = this.json("catalog");
 
   /** For a caller that compares the exit status with something else. */
   attempt(words: (string | number)[]) {
@@ -28,6 +31,14 @@ export class Tokwatt {
 
   json(...words: (string | number)[]) {
     return JSON.parse(this.run([...words, "--json"]).stdout);
+  }
+
+  /** The result of a command as the page prints it. */
+  shell(command: string) {
+    const env = { PATH: `${dirname(binary)}:${process.env.PATH}` };
+    const done = spawnSync("sh", ["-c", `${command} --json`], { cwd: this.folder, env, encoding: "utf8" });
+    expect(done.status, `${command}\n${done.stderr}`).toBe(0);
+    return JSON.parse(done.stdout);
   }
 
   path(name: string) {
@@ -60,8 +71,8 @@ interface Fixtures {
 /** Every test fails on a console error, an exception, markup that ran, or a request for anything but the file. */
 export const test = base.extend<Fixtures, { tokwatt: Tokwatt }>({
   tokwatt: [
-    async ({ browserName }, use) => {
-      expect(browserName).toBe("chromium");
+    // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
+    async ({}, use) => {
       const tokwatt = new Tokwatt();
       tokwatt.run(["page", "--out", "page.html"]);
       await use(tokwatt);
@@ -84,11 +95,29 @@ export const test = base.extend<Fixtures, { tokwatt: Tokwatt }>({
   },
   open: async ({ page, tokwatt }, use) => {
     await use(async (settings) => {
+      // Firefox's driver waits for ever for a load when only the fragment changes.
+      await page.goto("about:blank");
       await page.goto(tokwatt.url("page.html") + (settings ? fragmentOf(settings) : ""));
       await page.locator("main").waitFor();
     });
   },
 });
+
+export const phone = { width: 390, height: 800 };
+
+/** Park and Miller's generator. */
+export function seeded(seed: number) {
+  return <Value>(...choices: Value[]) => choices[(seed = (seed * 48271) % 2147483647) % choices.length] as Value;
+}
+
+/** Waits until the page has every answer that it asked for. */
+export async function settled(page: Page) {
+  await page.waitForFunction(
+    () => document.querySelector("main") && !document.querySelector("[aria-busy=true]"),
+    null,
+    { polling: 25, timeout: 120_000 },
+  );
+}
 
 export const result = (page: Page, name = "output_tokens_per_s") => page.locator(`[data-result="${name}"]`);
 export const card = (page: Page, name: string | RegExp) => page.getByRole("region", { name, exact: true });
@@ -110,13 +139,25 @@ export async function copied(page: Page, source: Locator): Promise<string> {
   return page.evaluate(() => navigator.clipboard.readText());
 }
 
+async function downloaded(page: Page, link: Locator): Promise<string> {
+  if (page.context().browser()?.browserType().name() !== "firefox") {
+    const [download] = await Promise.all([page.waitForEvent("download"), link.click()]);
+    return readFileSync(await download.path(), "utf8");
+  }
+  rmSync(downloads, { recursive: true, force: true });
+  mkdirSync(downloads, { recursive: true });
+  await link.click();
+  const saved = () =>
+    readdirSync(downloads)
+      .filter((name) => name.endsWith(".csv"))
+      .map((name) => readFileSync(join(downloads, name), "utf8"));
+  await expect.poll(saved).toEqual([expect.stringMatching(/\r\n$/)]);
+  return saved().join("");
+}
+
 /** The card's CSV export, as a record for each row. */
 export async function exported(page: Page, source: Locator): Promise<Record<string, string>[]> {
-  const [download] = await Promise.all([page.waitForEvent("download"), button(source, /as CSV$/).click()]);
-  const lines = readFileSync(await download.path(), "utf8")
-    .slice(1)
-    .trimEnd()
-    .split("\r\n");
+  const lines = (await downloaded(page, button(source, /as CSV$/))).slice(1).trimEnd().split("\r\n");
   const cellsOf = (line: string) =>
     [...`${line},`.matchAll(/(?:"((?:[^"]|"")*)"|([^,]*)),/g)].map(
       (cell) => cell[1]?.replaceAll('""', '"') ?? cell[2] ?? "",

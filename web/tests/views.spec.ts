@@ -49,7 +49,7 @@ test("recommend picks what the command does, at the user's targets and prices", 
   await expect(button(page, /^Least cost/)).toBeDisabled();
   await field(page, "Requests a second").fill("90");
   await field(page, "First token, ms").fill("400");
-  await field(page, "Price of h100-sxm").first().fill("2.5");
+  await field(page, "Price of H100 SXM").fill("2.5");
   const { picks, options } = tokwatt.json(
     "recommend",
     ...flagsOf({ ...model, rate: 90, price: "h100-sxm=2.5" }),
@@ -59,7 +59,9 @@ test("recommend picks what the command does, at the user's targets and prices", 
   );
   for (const name of ["fewest_gpus", "least_energy", "least_cost"]) {
     const option = options[picks[name]];
-    await expect(page.locator(`[data-pick=${name}]`)).toHaveText(`${option.total_gpus} × ${option.gpu_name}`);
+    await expect(page.locator(`[data-pick=${name}]`)).toHaveText(
+      `${option.total_gpus} × ${option.gpu_name.replace(" (one GPU)", "")}`,
+    );
     await page.locator(`[data-pick=${name}]`).click();
     await expectResult(page, option.max_rate, "max_rate");
     await expect(card(page, "Commands")).toContainText(option.commands.vllm_serve);

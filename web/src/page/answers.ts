@@ -1,11 +1,16 @@
-// The planner's answers (src/planner/service.hpp), as far as the page reads them.
+// The planner's answers (src/planner/api), as far as the page reads them.
 import type { Values } from "../ui/chart/spec";
 import type { Inputs } from "./inputs";
 
 type Unknowable = number | null;
 
-export interface Warned {
-  warnings: { code: string; message: string }[];
+export interface Warning {
+  code: string;
+  message: string;
+}
+
+interface Warned {
+  warnings: Warning[];
 }
 
 export interface Rank {
@@ -52,7 +57,7 @@ export function layoutText({ tp, pp, dp, ep }: Layout): string {
 }
 
 /** The closest deployment that would start. */
-export type Nearest = Layout & Pick<Inputs, "gpus" | "boxes" | "max_model_len">;
+export type Nearest = Layout & Pick<Inputs, "gpus" | "boxes" | "max_model_len" | "max_num_seqs">;
 
 export interface Deployment extends Layout {
   gpu: string;
@@ -85,7 +90,8 @@ export type Commands = Record<"vllm_serve" | "plan" | "measure", string>;
 export type Launch = { box: number; command: string }[];
 
 export interface Workload {
-  concurrency?: Unknowable;
+  concurrency: Unknowable;
+  rate: Unknowable;
   input_len: number;
   new_input_len: number;
   turns: number;
@@ -134,7 +140,7 @@ export interface CompareRow extends Record<Served, Unknowable> {
   max_model_len: Unknowable;
   context_lowered: boolean | null;
   overloaded: boolean | null;
-  cost_per_million_tokens: { total: Unknowable } | null;
+  cost_per_million_tokens: { energy: Unknowable; hardware: number } | null;
   outside_calibration: string[];
   best: boolean;
   reason: string | null;
@@ -156,6 +162,7 @@ export interface Option {
   tpot_ms: { tail: Unknowable };
   power_w: Unknowable;
   j_per_token: Unknowable;
+  cost_per_hour: Unknowable;
   cost_per_million_tokens: Unknowable;
   box: { power_w: Unknowable } | null;
   outside_calibration: string[];
@@ -168,6 +175,7 @@ export interface Option {
 export type Objective = "fewest_gpus" | "least_energy" | "least_cost";
 
 export interface Recommendation extends Warned {
+  model: { id: string };
   targets: { attainment: number; headroom: number };
   workload: Workload;
   command: string;
@@ -176,16 +184,22 @@ export interface Recommendation extends Warned {
   blocked: { gpu: string; reason: string; set_key?: string | null }[];
 }
 
+type Accuracy = Record<string, { median: number; p90: number; low: number; high: number; points: number }>;
+
 export interface Calibration extends Warned {
+  engine: string;
+  simulated: boolean;
+  coverage: { gpus: string[]; models: string[] };
   points: { name: string; measured: number; modelled: Unknowable; error: Unknowable; unit: string }[];
   constant_notes: { name: string; value: number; unit: string; description: string; fitted: boolean }[];
-  accuracy: Record<string, { median: number; p90: number; low: number; high: number; points: number }> | null;
+  accuracy: Accuracy;
+  accuracy_elsewhere: Accuracy;
 }
 
 export interface Answers {
   plan: Plan;
   curves: Curves;
-  compare: Warned & { workload: Workload; rows: CompareRow[] };
+  compare: Warned & { model: { id: string }; workload: Workload; rows: CompareRow[] };
   recommend: Recommendation;
   calibration: Calibration;
 }

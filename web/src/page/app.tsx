@@ -1,11 +1,12 @@
-import type { JSX } from "preact";
+import type { JSX, RefObject } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { CopyButton } from "../ui/buttons";
 import { Masthead, messageOf, Notice } from "../ui/layout";
+import { useAddressState } from "./address";
 import { Controls } from "./controls/controls";
-import { textOf } from "./files";
-import { changed, example, withModel } from "./inputs";
-import { fragmentOf, type State, stateOf, type View, views } from "./link";
+import { changesFor } from "./files";
+import { withEntry } from "./inputs";
+import { fragmentOf, type View, views } from "./link";
 import type { Planner } from "./planner";
 import { type Session, SessionContext } from "./session";
 import { CalibrationView } from "./views/calibration";
@@ -15,97 +16,81 @@ import { RecommendView } from "./views/recommend";
 import { SourcesView } from "./views/sources";
 import { SpecsView } from "./views/specs";
 
-const pages: Record<View, [string, () => JSX.Element]> = {
-  plan: ["Plan", PlanView],
-  compare: ["Compare", CompareView],
-  recommend: ["Recommend", RecommendView],
-  specs: ["Specs", SpecsView],
-  calibration: ["Calibration", CalibrationView],
-  sources: ["Sources", SourcesView],
+const pages: Record<View, [title: string, purpose: string, () => JSX.Element]> = {
+  plan: ["Plan", "Whether a model fits your hardware, and how it will run.", PlanView],
+  compare: ["Compare", "One model and load on every hardware preset, ranked.", CompareView],
+  recommend: ["Recommend", "The hardware that you need for a request rate and latency targets.", RecommendView],
+  specs: ["Specs", "The catalog's figures for each part. Fill a missing one, or try another.", SpecsView],
+  calibration: ["Calibration", "The fitted constants behind every prediction, and its error.", CalibrationView],
+  sources: ["Sources", "Where each figure in the catalog comes from.", SourcesView],
 };
 
-/** `untouched` leaves the address as it came, so that a broken link can still be mended. */
-type Shown = State & { problem?: string; untouched?: boolean };
-
-function fromAddress(): Shown {
-  const opening: Shown = { view: "plan", inputs: example, untouched: true };
-  try {
-    return location.hash.length > 1 ? { ...stateOf(location.hash), untouched: true } : opening;
-  } catch (error) {
-    return { ...opening, problem: `This link cannot be opened: ${messageOf(error)}. Here is the example instead.` };
-  }
+/** When the focused control leaves the screen, the results take the focus, so that the keyboard keeps its place. */
+function useKeptFocus(results: RefObject<HTMLElement>) {
+  useEffect(() => {
+    let focused: Element | null = null;
+    const remember = () => (focused = document.activeElement);
+    const observer = new MutationObserver(() => {
+      if (focused?.isConnected === false && document.activeElement === document.body)
+        results.current?.focus({ preventScroll: true });
+    });
+    addEventListener("focusin", remember);
+    observer.observe(document.body, { childList: true, subtree: true });
+    return () => {
+      removeEventListener("focusin", remember);
+      observer.disconnect();
+    };
+  }, []);
 }
 
-function useAddress(state: Shown, onNavigate: (state: Shown) => void) {
+/** Takes a file dropped anywhere on the page. Gives the reason if the last one was refused. */
+function useDrops(session: Session): string | undefined {
+  const [refusal, setRefusal] = useState<string>();
+  const latest = useRef(session);
+  latest.current = session;
+  useEffect(() => setRefusal(undefined), [session.inputs]);
   useEffect(() => {
-    const listener = () => onNavigate(fromAddress());
-    addEventListener("hashchange", listener);
-    return () => removeEventListener("hashchange", listener);
+    document.ondragover = (event) => event.preventDefault();
+    document.ondrop = (event) => {
+      const file = event.dataTransfer?.files[0];
+      if (!file) return;
+      event.preventDefault();
+      changesFor(file, latest.current).then(latest.current.go, (error) => setRefusal(messageOf(error)));
+    };
   }, []);
-  const before = useRef(state);
-  useEffect(() => {
-    const left = before.current;
-    before.current = state;
-    if (state.untouched) return;
-    const address = (shown: State) => fragmentOf(shown) ?? location.pathname;
-    if (left.view !== state.view) {
-      // Back returns to the last view as it was left.
-      history.replaceState(null, "", address(left));
-      history.pushState(null, "", address(state));
-      scrollTo(0, 0);
-      return;
-    }
-    // Browsers refuse an address that changes as often as a dragged slider does.
-    const timer = setTimeout(() => history.replaceState(null, "", address(state)), 150);
-    return () => clearTimeout(timer);
-  }, [state]);
+  return refusal;
 }
 
 export function App({ planner }: { planner: Planner }) {
-  const [state, setState] = useState(fromAddress);
-  useAddress(state, setState);
-  const session: Session = {
-    planner,
-    inputs: state.inputs,
-    change: (changes, view) => setState((old) => ({ view: view ?? old.view, inputs: changed(old.inputs, changes) })),
-    set: (name, value, table = "set") =>
-      setState(({ view, inputs }) => {
-        const others = Object.entries(inputs[table] ?? {}).filter(([other]) => other !== name);
-        const entries = value === undefined ? others : [...others, [name, value]];
-        return { view, inputs: { ...inputs, [table]: Object.fromEntries(entries) } };
-      }),
-  };
-
-  async function dropConfig(event: DragEvent) {
-    const file = event.dataTransfer?.files[0];
-    if (!file) return;
-    event.preventDefault();
-    try {
-      session.change(withModel(state.inputs, { model_config: await textOf(file) }));
-    } catch (error) {
-      setState((old) => ({ ...old, problem: messageOf(error) }));
-    }
-  }
-
-  const [title, Page] = pages[state.view];
-  const fragment = fragmentOf(state);
+  const { state, change, go } = useAddressState();
+  const { inputs } = state;
+  const set: Session["set"] = (name, value, table = "set") => change(withEntry(inputs, table, name, value));
+  const session: Session = { planner, inputs, change, go, set };
+  const refusal = useDrops(session);
   const results = useRef<HTMLElement>(null);
+  useKeptFocus(results);
+
+  const [title, purpose, Page] = pages[state.view];
+  const fragment = fragmentOf(state);
   return (
     <SessionContext.Provider value={session}>
       <button class="skip" onClick={() => results.current?.focus()}>
         Skip to the results
       </button>
-      <Masthead name="planner">
+      <Masthead name="planner" purpose="Predicts the speed, power and cost of serving a language model on GPUs.">
         <CopyButton
           label={fragment ? "Copy link" : "Too long for a link"}
           disabled={!fragment}
           text={() => new URL(fragment ?? "", location.href).href}
         />
       </Masthead>
-      <div class="workspace" onDragOver={(event) => event.preventDefault()} onDrop={dropConfig}>
+      <div class="workspace">
         <nav aria-label="Views">
           {views.map((view) => (
-            <button aria-current={view === state.view ? "page" : undefined} onClick={() => session.change({}, view)}>
+            <button
+              aria-current={view === state.view ? "page" : undefined}
+              onClick={() => go({ part: undefined }, view)}
+            >
               {pages[view][0]}
             </button>
           ))}
@@ -113,8 +98,14 @@ export function App({ planner }: { planner: Planner }) {
         <Controls view={state.view} />
         <main class="stack" ref={results} tabIndex={-1}>
           <h1 class="unseen">{title}</h1>
+          <p class="note purpose">{purpose}</p>
           {state.problem && <Notice tone="bad">{state.problem}</Notice>}
           <Page />
+          {refusal && (
+            <div class="status">
+              <Notice tone="bad">{refusal}</Notice>
+            </div>
+          )}
         </main>
       </div>
     </SessionContext.Provider>

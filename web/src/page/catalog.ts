@@ -1,7 +1,7 @@
 export const kinds = {
   models: "Models",
   gpus: "GPUs",
-  boxes: "Boxes",
+  boxes: "Nodes",
   links: "Links",
   nics: "NICs",
   fabrics: "Fabrics",
@@ -36,10 +36,20 @@ export interface Catalog {
 
 export type Choice = [value: string, label: string];
 
+/** For where a count goes before the name: "8 × GB200", not "8 × GB200 (one GPU)". */
+export const plainName = (name: string) => name.replace(" (one GPU)", "").replace(/^(\d+) x /, "$1 × ");
+
+/** By its id, or by an alias. */
+export function entryOf(entries: Entry[], name: unknown): Entry | undefined {
+  return entries.find(
+    ({ id, aliases }) => id === name || (typeof aliases === "string" && aliases.split(", ").includes(name as string)),
+  );
+}
+
 export function choicesOf(entries: Entry[]): Choice[] {
-  return entries.map((entry) => [entry.id, entry.name ?? entry.id]);
+  return entries.map((entry) => [entry.id, plainName(entry.name ?? entry.id)]);
 }
 
 export function nameOf(entries: Entry[], id: string): string {
-  return entries.find((entry) => entry.id === id)?.name ?? id;
+  return plainName(entryOf(entries, id)?.name ?? id);
 }

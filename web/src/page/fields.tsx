@@ -1,8 +1,9 @@
 // The form controls. Those with a `name` read and write that input.
-import type { ComponentChildren } from "preact";
-import { useId, useRef, useState } from "preact/hooks";
-import type { Choice } from "./catalog";
-import type { InputName } from "./inputs";
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { Segments } from "../ui/buttons";
+import { type Choice, type Kind, kinds } from "./catalog";
+import { type InputName, rows } from "./inputs";
 import { useSession } from "./session";
 
 export function Field(props: { label: string; wide?: boolean; children: (id: string) => ComponentChildren }) {
@@ -29,6 +30,10 @@ interface TextBoxProps {
   words?: boolean;
   /** For a limit that the planner cannot check. */
   accepts?: (value: number) => boolean;
+  /** Takes out of a number what else may be typed with it, such as a "%". */
+  bare?: (text: string) => string;
+  /** What is wrong with the value in force. */
+  complaint?: string;
   /** Waits for Enter or for focus to leave, for a box that its own answer removes. */
   onCommit?: boolean;
   onChange: (text?: string) => void;
@@ -37,9 +42,16 @@ interface TextBoxProps {
 /** Takes a number, or with `words` any text. It keeps what is being typed, so that "0." survives the redraw. */
 export function TextBox(props: TextBoxProps) {
   const [draft, setDraft] = useState<string>();
+  // Back and Forward bring another value, which a draft must not hide.
+  useEffect(() => {
+    const drop = () => setDraft(undefined);
+    addEventListener("hashchange", drop);
+    return () => removeEventListener("hashchange", drop);
+  }, []);
+  const bare = (typed: string) => props.bare?.(typed.trim()) ?? typed.trim();
   const accepts = (text: string) =>
     props.words || text === "" || (isNumber(text) && (props.accepts?.(Number(text)) ?? true));
-  const invalid = draft !== undefined && !accepts(draft.trim());
+  const invalid = draft !== undefined && !accepts(bare(draft));
   // The start of a bad entry is a good one: "32,768" must not leave 32 in force.
   const beforeTyping = useRef(props.value);
   const offer = (text: string) =>
@@ -49,7 +61,7 @@ export function TextBox(props: TextBoxProps) {
       <input
         id={props.id}
         aria-label={props.label}
-        aria-invalid={invalid}
+        aria-invalid={invalid || props.complaint !== undefined}
         inputMode={props.words ? "text" : "decimal"}
         autocomplete="off"
         spellcheck={false}
@@ -57,16 +69,21 @@ export function TextBox(props: TextBoxProps) {
         placeholder={String(props.fallback ?? "")}
         onInput={({ currentTarget: { value } }) => {
           setDraft(value);
-          if (!props.onCommit) offer(value.trim());
+          if (!props.onCommit) offer(bare(value));
         }}
-        onChange={({ currentTarget: { value } }) => props.onCommit && accepts(value.trim()) && offer(value.trim())}
+        onChange={({ currentTarget: { value } }) => props.onCommit && accepts(bare(value)) && offer(bare(value))}
         onFocus={() => (beforeTyping.current = props.value)}
         onBlur={() => invalid || setDraft(undefined)}
       />
       {invalid && (
         <small class="complaint" role="alert">
-          {isNumber(draft.trim()) ? "Out of range" : "Not a number: use digits and a point"}. Still using{" "}
+          {isNumber(bare(draft)) ? "Out of range" : "Not a number: use digits and a point"}. Still using{" "}
           {props.value ?? "the default"}.
+        </small>
+      )}
+      {!invalid && props.complaint && (
+        <small class="complaint" role="alert">
+          {props.complaint}
         </small>
       )}
     </>
@@ -75,15 +92,34 @@ export function TextBox(props: TextBoxProps) {
 
 export function NumberField(props: {
   name: InputName<"number">;
-  label: string;
+  label?: string;
   fallback?: string | number | null;
   wide?: boolean;
 }) {
   const { inputs, change } = useSession();
   const store = (text?: string) => change({ [props.name]: text === undefined ? undefined : Number(text) });
   return (
-    <Field label={props.label} wide={props.wide}>
+    <Field label={props.label ?? rows[props.name].label} wide={props.wide}>
       {(id) => <TextBox id={id} value={inputs[props.name]} fallback={props.fallback} onChange={store} />}
+    </Field>
+  );
+}
+
+/** For an input that is a fraction. */
+export function PercentField({ name, fallback }: { name: InputName<"number">; fallback?: number }) {
+  const { inputs, change } = useSession();
+  const scaled = (value: number | undefined, factor: number) => value && Number((value * factor).toPrecision(12));
+  return (
+    <Field label={rows[name].label}>
+      {(id) => (
+        <TextBox
+          id={id}
+          value={scaled(inputs[name], 100)}
+          fallback={scaled(fallback, 100)}
+          bare={(text) => text.replace(/\s*%$/, "")}
+          onChange={(text) => change({ [name]: text === undefined ? undefined : scaled(Number(text), 0.01) })}
+        />
+      )}
     </Field>
   );
 }
@@ -115,18 +151,19 @@ export function Select(props: {
   );
 }
 
-export function SelectField(props: {
-  name: InputName<"text">;
-  label: string;
-  choices: Choice[];
-  fallback?: string;
-  wide?: boolean;
-}) {
+export function SelectField(props: { name: InputName<"text">; choices: Choice[]; fallback?: string; wide?: boolean }) {
   const { inputs, change } = useSession();
-  return <Select {...props} value={inputs[props.name]} onChange={(value) => change({ [props.name]: value })} />;
+  return (
+    <Select
+      {...props}
+      label={rows[props.name].label}
+      value={inputs[props.name]}
+      onChange={(value) => change({ [props.name]: value })}
+    />
+  );
 }
 
-export function CheckField({ name, label }: { name: InputName<"flag">; label: string }) {
+export function CheckField({ name }: { name: InputName<"flag"> }) {
   const { inputs, change } = useSession();
   return (
     <label class="check wide">
@@ -135,16 +172,25 @@ export function CheckField({ name, label }: { name: InputName<"flag">; label: st
         checked={inputs[name] ?? false}
         onChange={(event) => change({ [name]: event.currentTarget.checked || undefined })}
       />
-      {label}
+      {rows[name].label}
     </label>
   );
 }
 
 export function Group(props: { title: string; children: ComponentChildren }) {
   return (
-    <details class="group" open>
+    <details class="group" aria-label={props.title} open>
       <summary>{props.title}</summary>
       <div class="fields">{props.children}</div>
     </details>
   );
+}
+
+/** Which of the catalog's lists Specs and Sources show. */
+export function useKind(): [Kind, JSX.Element] {
+  const { inputs, change } = useSession();
+  const choices = Object.entries(kinds) as [Kind, string][];
+  const [kind = "gpus"] = choices.find(([one]) => one === inputs.kind) ?? [];
+  const choose = (next: Kind) => change({ kind: next, part: undefined });
+  return [kind, <Segments label={rows.kind.label} choices={choices} value={kind} onChange={choose} />];
 }

@@ -1,109 +1,150 @@
-// Everything that a person can choose. The names are the command line's flags, with underscores.
+// Everything that a person can choose, one row each. A row gives the link's key, the control's label, and through its
+// group the questions that it bears on. The names are the command line's flags, with underscores.
 
-const model = { model: "text", model_config: "text", weights: "text", weight_only: "flag", kv: "text" } as const;
-const hardware = {
-  preset: "text",
-  gpu: "text",
-  gpus: "number",
-  boxes: "number",
-  link: "text",
-  nic: "text",
-  nics: "number",
-  fabric: "text",
-  tp: "number",
-  pp: "number",
-  dp: "number",
-  ep: "flag",
-} as const;
+const text = (label: string) => ({ type: "text", label }) as const;
+const number = (label: string) => ({ type: "number", label }) as const;
+const flag = (label: string) => ({ type: "flag", label }) as const;
+
+const model = {
+  model: text("Model"),
+  model_config: text("config.json"),
+  weights: text("Weights"),
+  weight_only: flag("Multiply at 16 bits (weight-only)"),
+  kv: text("KV cache"),
+};
+const parts = {
+  preset: text("Preset"),
+  gpu: text("GPU"),
+  gpus: number("GPUs per node"),
+  boxes: number("Nodes"),
+  link: text("Link in a node"),
+  nic: text("NIC"),
+  nics: number("NICs"),
+  fabric: text("Fabric"),
+};
+const layout = {
+  tp: number("Tensor"),
+  pp: number("Pipeline"),
+  dp: number("Data"),
+  ep: flag("Expert parallelism"),
+};
 const engine = {
-  mtp: "number",
-  max_model_len: "number",
-  gpu_memory_utilization: "number",
-  max_num_batched_tokens: "number",
-  max_num_seqs: "number",
-  cuda_graph_gib: "number",
-  engine_version: "text",
-  no_enable_prefix_caching: "flag",
-  api_server_count: "number",
-  stream_interval: "number",
-} as const;
-const constants = { constants: "text", constants_file: "text" } as const;
-const lengths = { input_len: "number", output_len: "number" } as const;
-const conversations = {
-  turns: "number",
-  think_time: "number",
-  context_len: "number",
-  prefix_len: "number",
-  prefix_count: "number",
-  burstiness: "number",
-} as const;
-const prices = { price_per_kwh: "number", price_per_gpu_hour: "number" } as const;
-const shared = { ...model, ...engine, ...constants, ...lengths, ...conversations, ...prices, rate: "number" } as const;
-const targets = {
-  ttft_ms: "number",
-  tpot_ms: "number",
-  e2e_ms: "number",
-  attainment: "number",
-  headroom: "number",
-} as const;
+  mtp: number("MTP depth"),
+  max_model_len: number("Max model length"),
+  gpu_memory_utilization: number("Memory utilization"),
+  max_num_batched_tokens: number("Batched tokens"),
+  max_num_seqs: number("Max sequences"),
+  cuda_graph_gib: number("CUDA graphs, GiB"),
+  engine_version: text("Release"),
+  no_enable_prefix_caching: flag("No prefix caching"),
+  api_server_count: number("API servers"),
+  stream_interval: number("Stream interval"),
+};
+const constants = { constants: text("Constants"), constants_file: text("Constants file") };
+const workload = {
+  rate: number("Requests a second"),
+  input_len: number("Prompt, tokens"),
+  output_len: number("Answer, tokens"),
+  turns: number("Turns"),
+  think_time: number("Think time, s"),
+  context_len: number("Own context, tokens"),
+  prefix_len: number("Shared prefix, tokens"),
+  prefix_count: number("Shared prefixes"),
+  burstiness: number("Burstiness"),
+};
+const closedLoop = { concurrency: number("Requests at once") };
+const prices = { price_per_kwh: number("Per kWh"), price_per_gpu_hour: number("Per GPU-hour") };
+const goal = {
+  ttft_ms: number("First token, ms"),
+  tpot_ms: number("Per token, ms"),
+  e2e_ms: number("End to end, ms"),
+  attainment: number("Attainment, %"),
+  headroom: number("Headroom, %"),
+};
 
-export const inputTypes = { ...shared, ...hardware, ...targets, concurrency: "number" } as const;
+/** Not flags. request.ts turns the first three into some, and the rest say what a view is showing. */
+const pageOnly = {
+  replicas: number("Servers sharing it"),
+  config_aside: flag("The config.json is kept, but not in use"),
+  constants_aside: flag("The constants file is kept, but not in use"),
+  config_name: text("The config.json's name"),
+  constants_name: text("The constants file's name"),
+  rank: text("Rank by"),
+  all_layouts: flag("Layouts shown"),
+  pick: text("Deployment"),
+  all_options: flag("Deployments shown"),
+  kind: text("Kind of part"),
+  part: text("Part"),
+};
 
-type Types = typeof inputTypes;
+const shared = { ...model, ...engine, ...constants, ...workload, ...prices };
+const deployment = { ...shared, ...parts, ...layout, ...closedLoop };
+
+/** The inputs that bear on each kind of question. */
+export const taken = {
+  plan: deployment,
+  curves: deployment,
+  compare: { ...shared, ...closedLoop },
+  recommend: { ...shared, ...goal },
+  calibration: constants,
+};
+
+export const rows = { ...deployment, ...goal, ...pageOnly };
+
+type Rows = typeof rows;
 type ValueOf = { text: string; number: number; flag: boolean };
 
 export type InputName<Type = keyof ValueOf> = {
-  [Name in keyof Types]: Types[Name] extends Type ? Name : never;
-}[keyof Types];
+  [Name in keyof Rows]: Rows[Name]["type"] extends Type ? Name : never;
+}[keyof Rows];
 
 /** The inputs that hold a value for each of many names: `--set`, and each GPU's price for an hour. */
 export const tableNames = ["set", "prices"] as const;
 export type TableName = (typeof tableNames)[number];
 
 /** An input left out has the planner's default. */
-export type Inputs = { [Name in keyof Types]?: ValueOf[Types[Name]] } & {
+export type Inputs = { [Name in keyof Rows]?: ValueOf[Rows[Name]["type"]] } & {
   [Name in TableName]?: Record<string, string>;
 };
 
-export const isInputName = (name: string): name is InputName => Object.hasOwn(inputTypes, name);
+export const isInputName = (name: string): name is InputName => Object.hasOwn(rows, name);
 
-export const noHardware: Inputs = Object.fromEntries(Object.keys(hardware).map((name) => [name, undefined]));
+const cleared = (group: object): Inputs => Object.fromEntries(Object.keys(group).map((name) => [name, undefined]));
+
+export const noParts = cleared(parts);
+export const noHardware: Inputs = { ...noParts, ...cleared(layout), replicas: undefined };
 
 /** Changes may come straight from an answer of the planner, where null stands for a flag that is not given. */
 export function changed(inputs: Inputs, changes: Inputs): Inputs {
   return Object.fromEntries(Object.entries({ ...inputs, ...changes }).filter(([, value]) => (value ?? null) !== null));
 }
 
-/** The changes that choose another model. What described the last one must not pass to it. */
-export function withModel(inputs: Inputs, model: Pick<Inputs, "model" | "model_config">): Inputs {
+/** The change that gives one name of a table a value, or none. */
+export function withEntry(inputs: Inputs, table: TableName, name: string, value?: string): Inputs {
+  const entries = Object.entries({ ...inputs[table], [name]: value }).filter(([, held]) => held !== undefined);
+  return { [table]: Object.fromEntries(entries) };
+}
+
+export const usesConfig = (inputs: Inputs) => inputs.model_config !== undefined && !inputs.config_aside;
+export const usesConstantsFile = (inputs: Inputs) => inputs.constants_file !== undefined && !inputs.constants_aside;
+export const configName = (inputs: Inputs) => inputs.config_name ?? "config.json";
+export const constantsName = (inputs: Inputs) => inputs.constants_name ?? "constants.json";
+
+/** The changes that choose a model by name, or with none the loaded file. What described the last must not pass on. */
+export function withModel(inputs: Inputs, model?: string): Inputs {
   const set = Object.fromEntries(Object.entries(inputs.set ?? {}).filter(([name]) => !name.startsWith("model.")));
-  return { model: undefined, model_config: undefined, weights: undefined, mtp: undefined, ...model, set };
+  const config_aside = (model !== undefined && inputs.model_config !== undefined) || undefined;
+  return { model: model ?? inputs.model, config_aside, weights: undefined, mtp: undefined, set };
 }
 
 export const converses = (inputs: Inputs) => (inputs.turns ?? 1) > 1;
 export const rateUnit = (inputs: Inputs) => (converses(inputs) ? "conversations/s" : "req/s");
 
-export const example: Inputs = {
+export const example = {
   model: "qwen3-32b-fp8",
   gpu: "h100-sxm",
   gpus: 2,
   concurrency: 32,
   input_len: 2048,
   output_len: 256,
-};
-
-const deployment = { ...shared, ...hardware, concurrency: "number" };
-const taken = {
-  plan: deployment,
-  curves: deployment,
-  compare: { ...shared, concurrency: "number" },
-  recommend: { ...shared, ...targets, prices: "table" },
-  calibration: constants,
-};
-
-/** The inputs that bear on one kind of question. */
-export function requestFor(op: keyof typeof taken, inputs: Inputs): Inputs {
-  return Object.fromEntries(
-    Object.entries(inputs).filter(([name]) => name === "set" || Object.hasOwn(taken[op], name)),
-  );
-}
+} satisfies Inputs;

@@ -1,5 +1,5 @@
 // A link is a stored format: #v=1&view=compare&model=qwen3-32b&tp=2&set.mfu=0.4. A key left out has the planner's default.
-import { type Inputs, inputTypes, isInputName, tableNames } from "./inputs";
+import { type Inputs, isInputName, rows, tableNames } from "./inputs";
 
 export const views = ["plan", "compare", "recommend", "specs", "calibration", "sources"] as const;
 export type View = (typeof views)[number];
@@ -27,7 +27,7 @@ export function fragmentOf({ view, inputs }: State): string | undefined {
 
 function typed(name: string, text: string): string | number | boolean {
   if (!isInputName(name)) throw new Error(`it has an unknown setting, “${name.slice(0, 60)}”`);
-  const type = inputTypes[name];
+  const { type } = rows[name];
   if (type === "text") return text;
   if (type === "flag" && (text === "true" || text === "false")) return text === "true";
   if (type === "number" && text.trim() && Number.isFinite(Number(text))) return Number(text);

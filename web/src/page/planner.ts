@@ -2,7 +2,8 @@ import type { Answers, Failure } from "./answers";
 import { backgroundPlanner } from "./background";
 import type { Catalog } from "./catalog";
 import { loadCore } from "./core";
-import { type Inputs, requestFor } from "./inputs";
+import type { Inputs } from "./inputs";
+import { requestText } from "./request";
 
 export interface Planner {
   catalog: Catalog;
@@ -11,7 +12,8 @@ export interface Planner {
   askLater<Op extends keyof Answers>(op: Op, inputs: Inputs, deliver: (answer: Answers[Op] | Failure) => void): void;
 }
 
-export const requestText = (op: keyof Answers, inputs: Inputs) => JSON.stringify({ op, ...requestFor(op, inputs) });
+/** Enough for all that one screen asks, so that a view may ask on every render. */
+const answersKept = 12;
 
 async function unpack(base64: string): Promise<ArrayBuffer> {
   const text = atob(base64);
@@ -25,19 +27,19 @@ export async function loadPlanner(payload: string): Promise<Planner> {
   const wasm = await unpack(payload);
   const core = await loadCore(wasm);
   const inBackground = backgroundPlanner(wasm);
-  // The last answer of each kind, so that a view may ask on every render.
-  const last = new Map<string, { request: string; answer: never }>();
+  const catalog: Catalog = JSON.parse(core.describe());
+  const known = new Map<string, never>();
   return {
-    catalog: JSON.parse(core.describe()),
+    catalog,
     ask(op, inputs) {
-      const request = requestText(op, inputs);
-      const known = last.get(op);
-      if (known?.request === request) return known.answer;
-      const answer = JSON.parse(core.answer(request)) as never;
-      last.set(op, { request, answer });
+      const request = requestText(catalog, op, inputs);
+      const answer = known.get(request) ?? (JSON.parse(core.answer(request)) as never);
+      known.delete(request);
+      known.set(request, answer);
+      for (const old of [...known.keys()].slice(0, -answersKept)) known.delete(old);
       return answer;
     },
     askLater: (op, inputs, deliver) =>
-      inBackground({ request: requestText(op, inputs), deliver: (text) => deliver(JSON.parse(text)) }),
+      inBackground({ request: requestText(catalog, op, inputs), deliver: (text) => deliver(JSON.parse(text)) }),
   };
 }

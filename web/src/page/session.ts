@@ -3,14 +3,17 @@ import { useContext, useEffect, useState } from "preact/hooks";
 import type { Answers, Failure } from "./answers";
 import type { Inputs, TableName } from "./inputs";
 import type { View } from "./link";
-import { type Planner, requestText } from "./planner";
+import type { Planner } from "./planner";
+import { requestText } from "./request";
 
 /** What every control and view shares. */
 export interface Session {
   planner: Planner;
   inputs: Inputs;
   /** An undefined value goes back to the planner's default. */
-  change(changes: Inputs, view?: View): void;
+  change(changes: Inputs): void;
+  /** The same, as a step that the browser's Back undoes. */
+  go(changes: Inputs, view?: View): void;
   /** As `--set NAME=VALUE` does, or in another table. No value undoes it. */
   set(name: string, value?: string, table?: TableName): void;
 }
@@ -23,11 +26,11 @@ export function useSession(): Session {
   return session;
 }
 
-/** The newest answer that has come from the background, and whether a newer one is on its way. */
+/** The newest answer that has come from the background, what it answers, and whether a newer one is on its way. */
 export function useSlowAnswer<Op extends keyof Answers>(op: Op, inputs: Inputs) {
   const { planner } = useSession();
-  const request = requestText(op, inputs);
-  const [last, setLast] = useState<{ request: string; answer: Answers[Op] | Failure }>();
-  useEffect(() => planner.askLater(op, inputs, (answer) => setLast({ request, answer })), [request]);
-  return { answer: last?.answer, busy: last?.request !== request };
+  const request = requestText(planner.catalog, op, inputs);
+  const [last, setLast] = useState<{ request: string; asked: Inputs; answer: Answers[Op] | Failure }>();
+  useEffect(() => planner.askLater(op, inputs, (answer) => setLast({ request, asked: inputs, answer })), [request]);
+  return { answer: last?.answer, asked: last?.asked ?? inputs, busy: last?.request !== request };
 }

@@ -47,14 +47,17 @@ function TableView({ title, note, columns, rows, folded }: DataTable) {
         column.kind === "number" ? row[at]?.value : [row[at]?.text, row[at]?.detail].filter(Boolean).join(" · "),
       show: (row) => <CellView cell={row[at]} />,
     };
-    if (!rows.some((row) => typeof row[at]?.low === "number")) return [shown];
-    const end = (side: "low" | "high"): Column<Cell[]> => ({
-      ...column,
-      label: `${column.label}, ${side}`,
-      value: (row) => row[at]?.[side],
+    const beside = (label: string, field: "low" | "high" | "detail_value" | "detail"): Column<Cell[]> => ({
+      label: `${column.label}, ${label}`,
+      unit: field === "low" || field === "high" ? column.unit : undefined,
+      value: (row) => row[at]?.[field],
       csvOnly: true,
     });
-    return [shown, end("low"), end("high")];
+    const any = (field: "low" | "detail_value") => rows.some((row) => typeof row[at]?.[field] === "number");
+    if (any("low")) return [shown, beside("low", "low"), beside("high", "high")];
+    if (any("detail_value")) return [shown, beside(column.detail_label, "detail_value")];
+    const hasSmallPrint = column.kind === "number" && rows.some((row) => row[at]?.detail);
+    return hasSmallPrint ? [shown, beside("note", "detail")] : [shown];
   });
   return <Table title={title} note={note} columns={described} rows={rows} folded={folded} />;
 }

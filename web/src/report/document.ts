@@ -8,13 +8,14 @@ export interface Cell {
   low: number | null;
   high: number | null;
   detail: string;
+  detail_value: number | null;
   tone: Tone;
 }
 
 export interface DataTable {
   title: string;
   note: string;
-  columns: { label: string; unit: string; kind: "number" | "short" | "long" }[];
+  columns: { label: string; unit: string; kind: "number" | "short" | "long"; detail_label: string }[];
   rows: Cell[][];
   folded: boolean;
 }

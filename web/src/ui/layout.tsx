@@ -1,16 +1,25 @@
 import { type ComponentChildren, render } from "preact";
 import { useErrorBoundary } from "preact/hooks";
-import { followSystemTheme, toggleTheme } from "./theme";
+import { startTheme, toggleTheme } from "./theme";
 
 export type Tone = "plain" | "good" | "bad" | "warn";
 
-export function Masthead({ name, children }: { name: string; children?: ComponentChildren }) {
+export function Masthead({
+  name,
+  purpose,
+  children,
+}: {
+  name: string;
+  purpose?: string;
+  children?: ComponentChildren;
+}) {
   return (
     <header class="masthead">
       <span class="mark" />
       <p class="name">
         <b>tokwatt</b> <span>{name}</span>
       </p>
+      {purpose && <p class="muted about">{purpose}</p>}
       <div class="actions">
         {children}
         <button aria-label="Switch between light and dark" title="Light or dark" onClick={toggleTheme}>
@@ -114,7 +123,7 @@ function Guard({ children }: { children: ComponentChildren }) {
 
 /** Shows what `build` makes of the file's payload. Whatever goes wrong leaves a message, never a blank page. */
 export async function start(build: (payload: string) => ComponentChildren | Promise<ComponentChildren>) {
-  followSystemTheme();
+  startTheme();
   const root = document.getElementById("app") ?? document.body;
   try {
     // Canvas text does not redraw itself when a font arrives.

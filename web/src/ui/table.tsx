@@ -38,6 +38,8 @@ export function Table<Row>(props: {
   rowKey?: (row: Row) => string;
   chosen?: Row;
   folded?: boolean;
+  /** On a phone, puts a row's cells under each other: for text and boxes, which nobody compares down a column. */
+  stacks?: boolean;
   controls?: ComponentChildren;
 }) {
   const { title, rows } = props;
@@ -51,7 +53,7 @@ export function Table<Row>(props: {
     >
       {props.controls}
       <div class="scroller" tabIndex={0} role="group" aria-label={`${title}, table`}>
-        <table>
+        <table class={props.stacks ? "stacks" : undefined}>
           <thead>
             <tr>
               {columns.map((column) => (
@@ -65,7 +67,9 @@ export function Table<Row>(props: {
             {rows.map((row) => (
               <tr key={props.rowKey?.(row)} class={row === props.chosen ? "chosen" : undefined}>
                 {columns.map((column) => (
-                  <td class={column.kind ?? "number"}>{shown(column, row)}</td>
+                  <td class={column.kind ?? "number"} data-label={column.label}>
+                    {shown(column, row)}
+                  </td>
                 ))}
               </tr>
             ))}

@@ -7,14 +7,32 @@ function setTheme(dark: boolean) {
   dispatchEvent(new Event("themechange"));
 }
 
-export function followSystemTheme() {
-  const dark = matchMedia("(prefers-color-scheme: dark)");
-  dark.addEventListener("change", () => setTheme(dark.matches));
-  setTheme(dark.matches);
+const storageKey = "tokwatt-theme";
+
+/** A browser may forbid storage, and then the choice lasts until the page is left. */
+function withStorage<Result>(use: (storage: Storage) => Result): Result | undefined {
+  try {
+    return use(localStorage);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The theme that was last switched to, or else the system's. */
+export function startTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const follow = () => {
+    const chosen = withStorage((storage) => storage.getItem(storageKey));
+    setTheme(chosen ? chosen === "dark" : system.matches);
+  };
+  system.addEventListener("change", follow);
+  follow();
 }
 
 export function toggleTheme() {
-  setTheme(root.dataset.theme !== "dark");
+  const dark = root.dataset.theme !== "dark";
+  withStorage((storage) => storage.setItem(storageKey, dark ? "dark" : "light"));
+  setTheme(dark);
 }
 
 /** Renders the caller again when the theme changes: a canvas cannot follow CSS by itself. */

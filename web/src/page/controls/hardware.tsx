@@ -1,23 +1,15 @@
-import { Segments } from "../../ui/buttons";
 import { choicesOf, nameOf } from "../catalog";
-import { CheckField, Field, Group, NumberField, Select, SelectField, TextBox } from "../fields";
-import { example, type Inputs, noHardware } from "../inputs";
+import { CheckField, Field, Group, NumberField, Select, TextBox } from "../fields";
+import { composed, maxMixed, type Part, partsOf, presetOf } from "../hardware";
+import { type Inputs, noHardware, noParts, rows } from "../inputs";
 import { useSession } from "../session";
 import type { InForce } from "./in-force";
 
 /** The layout that suited the old hardware rarely suits the new, so it goes back to the planner. */
-const noLayout: Inputs = { tp: undefined, pp: undefined, dp: undefined };
+const noLayout: Inputs = { tp: undefined, pp: undefined, dp: undefined, replicas: undefined };
 
-const maxMixed = 72;
-
-type Part = [id: string, count: number];
-
-/** One id stands for `gpus` of that GPU. Mixed GPUs are listed one by one, as `--gpu a,a,b`. */
-export function partsOf({ gpu = "", gpus }: Inputs): Part[] {
-  const ids = gpu.split(",");
-  if (ids.length === 1) return [[gpu, gpus ?? 1]];
-  return [...new Set(ids)].map((id) => [id, ids.filter((other) => other === id).length]);
-}
+/** Another GPU has other links and NICs. */
+const usualWiring: Inputs = { link: undefined, nic: undefined, nics: undefined, fabric: undefined };
 
 function inputsOf(parts: Part[]): Inputs {
   const gpus = parts.reduce((sum, [, count]) => sum + count, 0);
@@ -25,13 +17,17 @@ function inputsOf(parts: Part[]): Inputs {
   return { ...noLayout, gpu: new Set(ids).size === 1 ? ids[0] : ids.join(","), gpus };
 }
 
-function GpuRows() {
-  const { planner, inputs, change } = useSession();
-  const gpus = choicesOf(planner.catalog.entries.gpus.filter((gpu) => !gpu.not_modelled));
-  const parts = partsOf(inputs);
+interface Editor {
+  hardware: Inputs;
+  edit(changes: Inputs): void;
+}
+
+function GpuRows({ hardware, edit }: Editor) {
+  const gpus = choicesOf(useSession().planner.catalog.entries.gpus.filter((gpu) => !gpu.not_modelled));
+  const parts = partsOf(hardware);
   const mixed = parts.length > 1;
-  const store = (next: Part[]) => change(inputsOf(next));
-  const replace = (at: number, part: Part) => store(parts.map((old, index) => (index === at ? part : old)));
+  const replaced = (at: number, part: Part) => parts.map((old, index) => (index === at ? part : old));
+  const rewire = (next: Part[]) => edit({ ...inputsOf(next), ...usualWiring });
   const unused = gpus.find(([id]) => !parts.some(([used]) => used === id));
   const listable = (count: number) => Number.isInteger(count) && count >= 1 && count <= maxMixed;
   return (
@@ -42,28 +38,31 @@ function GpuRows() {
             label={mixed ? `GPU ${at + 1}` : "GPU"}
             value={id}
             choices={gpus}
-            onChange={(next = id) => replace(at, [next, count])}
+            onChange={(next = id) => rewire(replaced(at, [next, count]))}
           />
-          <Field label="Per box">
+          <Field label={mixed ? "Per node" : rows.gpus.label}>
             {(box) => (
               <TextBox
                 id={box}
                 value={count}
                 fallback={1}
                 accepts={mixed ? listable : undefined}
-                onChange={(text = "1") => replace(at, [id, Number(text)])}
+                onChange={(text = "1") => edit(inputsOf(replaced(at, [id, Number(text)])))}
               />
             )}
           </Field>
           {mixed && (
-            <button aria-label={`Remove GPU ${at + 1}`} onClick={() => store(parts.filter((_, index) => index !== at))}>
+            <button
+              aria-label={`Remove GPU ${at + 1}`}
+              onClick={() => rewire(parts.filter((_, index) => index !== at))}
+            >
               ×
             </button>
           )}
         </div>
       ))}
       {unused && parts.every(([, count]) => listable(count)) && (
-        <button class="link wide" onClick={() => store([...parts, [unused[0], 1]])}>
+        <button class="link wide" onClick={() => rewire([...parts, [unused[0], 1]])}>
           + Mix in another GPU
         </button>
       )}
@@ -71,61 +70,59 @@ function GpuRows() {
   );
 }
 
+/** A preset only fills in the parts, which are always in sight, so no setting is hidden behind its name. */
 export function HardwareControls({ deployment }: InForce) {
-  const { planner, inputs, change } = useSession();
+  const { planner, inputs, change, go } = useSession();
   const { presets, links, nics, fabrics } = planner.catalog.entries;
-  const fromPreset = inputs.preset !== undefined;
-  function switchTo(preset: boolean) {
-    if (preset === fromPreset) return;
-    const { gpu, gpus, boxes } = deployment ?? example;
-    const alike = presets.find((entry) => entry.id.includes(gpu?.split("-")[0] ?? "")) ?? presets[0];
-    change({ ...noHardware, ...(preset ? { preset: alike?.id } : { gpu, gpus, boxes }) });
-  }
-  const usualLink = deployment?.link && !inputs.link ? nameOf(links, deployment.link) : "The GPU's usual";
+  const parts = composed(planner.catalog, inputs);
+  // Without counts, the planner takes as many GPUs as the layout needs.
+  const hardware = { ...parts, gpus: parts.gpus ?? deployment?.gpus, boxes: parts.boxes ?? deployment?.boxes };
+  const edit = (changes: Inputs) => change({ ...noParts, ...hardware, ...changes });
+  const select = (name: "link" | "nic" | "fabric", entries: typeof links, fallback: string) => (
+    <Select
+      wide={name === "fabric"}
+      label={rows[name].label}
+      value={hardware[name]}
+      choices={choicesOf(entries)}
+      fallback={fallback}
+      onChange={(value) => edit({ [name]: value })}
+    />
+  );
+  const count = (name: "boxes" | "nics", fallback: string, also: Inputs = {}) => (
+    <Field label={rows[name].label}>
+      {(id) => (
+        <TextBox
+          id={id}
+          value={hardware[name]}
+          fallback={fallback}
+          onChange={(text) => edit({ ...also, [name]: text === undefined ? undefined : Number(text) })}
+        />
+      )}
+    </Field>
+  );
+  const preset = presetOf(planner.catalog, { ...hardware, preset: inputs.preset });
   return (
     <Group title="Hardware">
-      <Segments
-        label="Where the hardware comes from"
-        choices={[
-          [false, "Compose"],
-          [true, "Preset"],
-        ]}
-        value={fromPreset}
-        onChange={switchTo}
+      <Select
+        wide
+        label={rows.preset.label}
+        value={preset}
+        choices={choicesOf(presets)}
+        fallback={preset ? undefined : "Your own"}
+        onChange={(next) => next && go({ ...noHardware, preset: next })}
       />
-      {fromPreset ? (
-        <Select
-          wide
-          label="Preset"
-          value={inputs.preset}
-          choices={choicesOf(presets)}
-          onChange={(preset) => change({ ...noHardware, preset })}
-        />
-      ) : (
+      <GpuRows hardware={hardware} edit={edit} />
+      <div class="part wide">
+        {select("link", links, deployment?.link && !hardware.link ? nameOf(links, deployment.link) : "The GPU's usual")}
+        {count("boxes", "1", noLayout)}
+      </div>
+      {(hardware.boxes ?? 1) > 1 && (
         <>
-          <GpuRows />
           <div class="part wide">
-            <SelectField name="link" label="Link in a box" choices={choicesOf(links)} fallback={usualLink} />
-            <Field label="Boxes">
-              {(id) => (
-                <TextBox
-                  id={id}
-                  value={inputs.boxes}
-                  fallback={1}
-                  onChange={(text) => change({ ...noLayout, boxes: text === undefined ? undefined : Number(text) })}
-                />
-              )}
-            </Field>
+            {select("nic", nics, "Usual")}
+            {count("nics", "auto")}
           </div>
-          {(inputs.boxes ?? 1) > 1 && (
-            <>
-              <div class="part wide">
-                <SelectField name="nic" label="NIC" choices={choicesOf(nics)} fallback="Usual" />
-                <NumberField name="nics" label="NICs" fallback="auto" />
-              </div>
-              <SelectField wide name="fabric" label="Fabric" choices={choicesOf(fabrics)} fallback="Usual" />
-            </>
-          )}
+          {select("fabric", fabrics, "Usual")}
         </>
       )}
     </Group>
@@ -136,11 +133,11 @@ export function LayoutControls({ deployment }: InForce) {
   return (
     <Group title="Parallelism">
       <div class="thirds wide">
-        <NumberField name="tp" label="Tensor" fallback={deployment?.tp} />
-        <NumberField name="pp" label="Pipeline" fallback={deployment?.pp} />
-        <NumberField name="dp" label="Data" fallback={deployment?.dp} />
+        <NumberField name="tp" fallback={deployment?.tp} />
+        <NumberField name="pp" fallback={deployment?.pp} />
+        <NumberField name="dp" fallback={deployment?.dp} />
       </div>
-      <CheckField name="ep" label="Expert parallelism" />
+      <CheckField name="ep" />
     </Group>
   );
 }

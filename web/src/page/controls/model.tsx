@@ -1,9 +1,8 @@
-import { useState } from "preact/hooks";
 import { Segments } from "../../ui/buttons";
 import { type Choice, choicesOf } from "../catalog";
 import { CheckField, Field, Group, Select, SelectField, TextBox } from "../fields";
 import { FileDrop } from "../files";
-import { example, type Inputs, withModel } from "../inputs";
+import { configName, example, type Inputs, usesConfig, withModel } from "../inputs";
 import { useSession } from "../session";
 import type { InForce } from "./in-force";
 
@@ -26,8 +25,8 @@ const typedFields = {
   experts_per_token: "Experts per token",
 };
 
-function originOf({ model, model_config }: Inputs): Origin {
-  return model_config !== undefined ? "config" : model?.includes("=") ? "typed" : "catalog";
+function originOf(inputs: Inputs): Origin {
+  return usesConfig(inputs) ? "config" : inputs.model?.includes("=") ? "typed" : "catalog";
 }
 
 /** A model in the command line's flat form: "parameters=8e9,layers=32,...". */
@@ -35,9 +34,16 @@ function TypedModel() {
   const { inputs, change } = useSession();
   const values = new Map((inputs.model ?? "").split(",").map((pair) => pair.split("=") as [string, string]));
   function store(name: string, text?: string) {
-    if (text === undefined) values.delete(name);
+    // An empty list would no longer be a typed model, and its boxes would go.
+    if (text === undefined && values.size === 1 && values.has(name)) values.set(name, "");
+    else if (text === undefined) values.delete(name);
     else values.set(name, text);
-    change({ model: [...values].map((pair) => pair.join("=")).join(",") });
+    change({
+      model: [...values]
+        .filter(([, value]) => value || values.size === 1)
+        .map((pair) => pair.join("="))
+        .join(","),
+    });
   }
   return (
     <>
@@ -51,56 +57,46 @@ function TypedModel() {
 }
 
 export function ModelControls({ deployment }: InForce) {
-  const { planner, inputs, change } = useSession();
-  const [awaitingFile, setAwaitingFile] = useState(false);
-  const origin = awaitingFile ? "config" : originOf(inputs);
+  const { planner, inputs, go } = useSession();
+  const origin = originOf(inputs);
+  const origins: [Origin, string][] = [
+    ["catalog", "Catalog"],
+    ["typed", "Type in"],
+  ];
+  if (inputs.model_config !== undefined) origins.push(["config", "Your file"]);
   const formats = planner.catalog.entries.formats.map(({ id }): Choice => [id, id.toUpperCase()]);
   const fallback = (name: "weights" | "kv") =>
     deployment && !inputs[name] ? `${deployment[name].toUpperCase()} (auto)` : "Auto";
 
-  function choose(model: Pick<Inputs, "model" | "model_config">) {
-    setAwaitingFile(false);
-    change(withModel(inputs, model));
-  }
   function switchTo(next: Origin) {
-    setAwaitingFile(next === "config");
-    if (next !== "config" && next !== originOf(inputs))
-      choose({ model: next === "typed" ? typedExample : example.model });
+    if (next === origin) return;
+    // The model that the file took the place of is still there to go back to.
+    const kept = originOf({ model: inputs.model }) === next ? inputs.model : undefined;
+    go(withModel(inputs, { config: undefined, typed: kept ?? typedExample, catalog: kept ?? example.model }[next]));
   }
 
   return (
     <Group title="Model">
-      <Segments<Origin>
-        label="Where the model comes from"
-        choices={[
-          ["catalog", "Catalog"],
-          ["typed", "Type in"],
-          ["config", "config.json"],
-        ]}
-        value={origin}
-        onChange={switchTo}
-      />
+      <Segments<Origin> label="Where the model comes from" choices={origins} value={origin} onChange={switchTo} />
       {origin === "catalog" && (
         <Select
           wide
           label="Model"
           value={inputs.model}
           choices={choicesOf(planner.catalog.entries.models)}
-          onChange={(model) => choose({ model })}
+          onChange={(model) => go(withModel(inputs, model))}
         />
       )}
       {origin === "typed" && <TypedModel />}
       {origin === "config" && (
-        <FileDrop
-          label={
-            inputs.model_config ? "Using your config.json. Drop another here" : "Drop a config.json here, or choose one"
-          }
-          onText={(model_config) => choose({ model_config })}
-        />
+        <p class="wide">
+          Using <code>{configName(inputs)}</code>
+        </p>
       )}
-      <SelectField name="weights" label="Weights" choices={formats} fallback={fallback("weights")} />
-      <SelectField name="kv" label="KV cache" choices={formats} fallback={fallback("kv")} />
-      <CheckField name="weight_only" label="Multiply at 16 bits (weight-only)" />
+      <FileDrop kind="model" label="Drop a config.json, or choose one" />
+      <SelectField name="weights" choices={formats} fallback={fallback("weights")} />
+      <SelectField name="kv" choices={formats} fallback={fallback("kv")} />
+      <CheckField name="weight_only" />
     </Group>
   );
 }

@@ -1,7 +1,7 @@
 import { Card } from "../../ui/layout";
 import type { Recommendation } from "../answers";
-import { Field, NumberField, TextBox } from "../fields";
-import { converses, type Inputs } from "../inputs";
+import { Field, PercentField, TextBox } from "../fields";
+import { converses, type Inputs, rows } from "../inputs";
 import { useSession } from "../session";
 
 const exampleRate = 20;
@@ -10,7 +10,7 @@ const exampleTargets = { ttft_ms: 1000, tpot_ms: 50 };
 /** The planner has no default rate or target, so the view opens on an example of each. */
 export function withDemand(inputs: Inputs): Inputs {
   const targeted = (inputs.ttft_ms ?? inputs.tpot_ms ?? inputs.e2e_ms) !== undefined;
-  return { ...inputs, rate: inputs.rate ?? exampleRate, ...(!targeted && exampleTargets) };
+  return { ...inputs, concurrency: undefined, rate: inputs.rate ?? exampleRate, ...(!targeted && exampleTargets) };
 }
 
 export function Rate() {
@@ -23,7 +23,7 @@ export function Rate() {
   );
 }
 
-const latencies = { ttft_ms: "First token, ms", tpot_ms: "Per token, ms", e2e_ms: "End to end, ms" };
+const latencies = ["ttft_ms", "tpot_ms", "e2e_ms"] as const;
 
 export function Targets({ inForce }: { inForce?: Recommendation["targets"] }) {
   const { inputs, change } = useSession();
@@ -36,14 +36,14 @@ export function Targets({ inForce }: { inForce?: Recommendation["targets"] }) {
       title="Targets"
       note="Attainment is the share of requests that must meet them all. Headroom is the share of capacity kept spare."
     >
-      <div class="targets">
-        {Object.entries(latencies).map(([name, label]) => (
-          <Field label={label}>
+      <div class="boxes">
+        {latencies.map((name) => (
+          <Field label={rows[name].label}>
             {(id) => <TextBox id={id} value={targets[name]} fallback="any" onChange={(text) => store(name, text)} />}
           </Field>
         ))}
-        <NumberField name="attainment" label="Attainment" fallback={inForce?.attainment} />
-        <NumberField name="headroom" label="Headroom" fallback={inForce?.headroom} />
+        <PercentField name="attainment" fallback={inForce?.attainment} />
+        <PercentField name="headroom" fallback={inForce?.headroom} />
       </div>
     </Card>
   );

@@ -30,14 +30,18 @@ function Load({ inForce }: { inForce?: Workload }) {
           ["rate", converses(inputs) ? "conversations/s" : "requests a second"],
         ]}
         onChange={(next) =>
-          change(next === "rate" ? { rate: 1, concurrency: undefined } : { rate: undefined, concurrency: 32 })
+          change(
+            next === "rate"
+              ? { rate: 1, concurrency: undefined }
+              : { rate: undefined, replicas: undefined, concurrency: 32 },
+          )
         }
       />
     </div>
   );
 }
 
-/** The context cursor and the load, which every view shares. Children take the place of the load. */
+/** The lengths and the load, which every view shares. Children take the place of the load. */
 export function WorkloadBar(props: { inForce?: Workload; longestRequest?: number; children?: ComponentChildren }) {
   const { inputs, change } = useSession();
   const { inForce: workload, children } = props;
@@ -48,12 +52,12 @@ export function WorkloadBar(props: { inForce?: Workload; longestRequest?: number
       <div class="cursor">
         <NumberField
           name="input_len"
-          label={converses(inputs) ? "New tokens a turn" : "Context, tokens"}
+          label={converses(inputs) ? "New tokens a turn" : undefined}
           fallback={workload?.new_input_len}
         />
         <input
           type="range"
-          aria-label="Context cursor"
+          aria-label="Prompt length"
           aria-valuetext={`${context} tokens`}
           min={shortestLog2}
           max={Math.ceil(Math.log2(longestPrompt) * stepsPerDoubling) / stepsPerDoubling}
@@ -64,7 +68,7 @@ export function WorkloadBar(props: { inForce?: Workload; longestRequest?: number
           }
         />
       </div>
-      <NumberField name="output_len" label="Answer, tokens" fallback={workload?.output_len} />
+      <NumberField name="output_len" fallback={workload?.output_len} />
       {children ?? <Load inForce={workload} />}
     </section>
   );

@@ -50,7 +50,9 @@ export function MemoryMap({ memory }: { memory: Memory }) {
     values: memoryParts.map((part) => rank[part.field]),
     limit: memory.total_gib,
   }));
-  const note = kv_tokens ? "The KV cache takes what is left of vLLM's share." : "Nothing is left for the KV cache.";
+  const note = kv_tokens
+    ? "The KV cache takes what is left of the engine's share."
+    : "Nothing is left for the KV cache.";
   return (
     <BarCard title="Memory per GPU" note={note} segments={memoryParts} bars={bars} unit="GiB">
       {kv_tokens && kv_bytes_per_token ? (
@@ -82,6 +84,6 @@ export function StepBreakdown({ plan: { steps, serving } }: { plan: Plan }) {
     total: `${figure(steps[phase].total_ms)} ms`,
     values: limits.map((limit) => steps[phase].by_limit_ms[limit.field]),
   }));
-  const note = `Held by ${serving.bound}, at ${percent(serving.share_of_hardware_limit)} of the hardware's limit.`;
+  const note = `Limited by ${serving.bound}, at ${percent(serving.share_of_hardware_limit)} of the hardware's limit.`;
   return <BarCard title="Where the time goes" note={note} segments={limits} bars={bars} unit="ms" />;
 }

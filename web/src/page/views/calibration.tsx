@@ -1,21 +1,39 @@
-import { useRef } from "preact/hooks";
 import { Segments } from "../../ui/buttons";
 import { Card } from "../../ui/layout";
 import { percent } from "../../ui/numbers";
 import { type Column, Table } from "../../ui/table";
 import { type Calibration, failed } from "../answers";
+import { nameOf } from "../catalog";
 import { TextBox } from "../fields";
 import { FileDrop } from "../files";
+import { constantsName, usesConstantsFile } from "../inputs";
+import { inPageWords, names } from "../messages";
 import { useSession } from "../session";
-import { Edits, Problem, Warnings } from "./problems";
+import { Edits } from "./edits";
+import { Problem, Warnings } from "./problems";
 
-function ConstantSets() {
-  const { inputs, change } = useSession();
+function FileFacts({ answer: { coverage, engine, simulated } }: { answer: Calibration }) {
+  const { planner, inputs } = useSession();
+  const { models, gpus } = planner.catalog.entries;
+  return (
+    <p>
+      <code>{constantsName(inputs)}</code> was fitted to{" "}
+      {coverage.models.map((id) => nameOf(models, id)).join(", ") || "many models"} on{" "}
+      {coverage.gpus.map((id) => nameOf(gpus, id)).join(", ")}, served by {simulated ? "a simulated server" : engine}.
+    </p>
+  );
+}
+
+function ConstantSets({ answer }: { answer?: Calibration }) {
+  const { inputs, go } = useSession();
+  const hasFile = inputs.constants_file !== undefined;
   const choices: [string, string][] = [
     ["default", "Fitted to public runs"],
     ["reference", "Reference calculator"],
   ];
-  if (inputs.constants_file !== undefined) choices.push(["file", "Your file"]);
+  if (hasFile) choices.push(["file", "Your file"]);
+  const choose = (constants: string) =>
+    go(constants === "file" ? { constants_aside: undefined } : { constants, constants_aside: hasFile || undefined });
   return (
     <Card
       title="Constants in use"
@@ -24,13 +42,11 @@ function ConstantSets() {
       <Segments
         label="Constants"
         choices={choices}
-        value={inputs.constants_file === undefined ? (inputs.constants ?? "default") : "file"}
-        onChange={(constants) => constants !== "file" && change({ constants, constants_file: undefined })}
+        value={usesConstantsFile(inputs) ? "file" : (inputs.constants ?? "default")}
+        onChange={choose}
       />
-      <FileDrop
-        label="Drop a constants file from tokwatt calibrate here, or choose one"
-        onText={(constants_file) => change({ constants: undefined, constants_file })}
-      />
+      {answer && usesConstantsFile(inputs) && <FileFacts answer={answer} />}
+      <FileDrop kind="constants" label="Drop a constants file from tokwatt calibrate here, or choose one" />
     </Card>
   );
 }
@@ -38,7 +54,11 @@ function ConstantSets() {
 const figureNames: Record<string, string> = {
   tpot_ms: "Time per token",
   ttft_ms: "Time to first token",
+  itl_median_ms: "Median gap between tokens",
   output_tokens_per_s: "Total output",
+  decode_tokens_per_s: "Decode speed",
+  prefill_tokens_per_s: "Prefill speed",
+  idle_power_w: "Idle power",
   power_w: "Power",
   j_per_token: "Energy per token",
   weights_gib: "Weights",
@@ -50,20 +70,33 @@ function errorColumn<Row>(label: string, error: (row: Row) => number | null, sig
   return { label, unit: "%", value, show: (row) => percent(error(row), signed).replace(/\s%/, "") };
 }
 
-function Accuracy({ accuracy }: Pick<Calibration, "accuracy">) {
-  const rows = Object.entries(accuracy ?? {}).map(([name, errors]) => ({ name, ...errors }));
+function Accuracy({ answer }: { answer: Calibration }) {
+  const ofFile = usesConstantsFile(useSession().inputs);
+  // Where its runs gave too few points, `calibrate` copies in the shipped constants' error on GPUs that they did not see.
+  const isCopied = (name: string) =>
+    JSON.stringify(answer.accuracy[name]) === JSON.stringify(answer.accuracy_elsewhere[name]);
+  const rows = Object.entries(answer.accuracy).map(([name, errors]) => ({ name, ...errors }));
   if (rows.length === 0) return null;
   type Row = (typeof rows)[number];
   return (
     <Table<Row>
       title="Measured error"
-      note="Against measurements left out of the fit. It holds for the constants as they came, not for your edits."
+      note="Against measurements that the fit did not see. It holds for the constants as they came, not for your edits."
       rows={rows}
       columns={[
         { label: "Figure", kind: "short", value: (row) => figureNames[row.name] ?? row.name },
         errorColumn("Median", (row) => row.median),
         errorColumn("90th percentile", (row) => row.p90),
         { label: "Points", value: (row) => row.points },
+        ...(ofFile
+          ? [
+              {
+                label: "From",
+                kind: "short" as const,
+                value: (row: Row) => (isCopied(row.name) ? "public runs" : "your runs"),
+              },
+            ]
+          : []),
       ]}
     />
   );
@@ -76,12 +109,21 @@ const pointColumns: Column<Calibration["points"][number]>[] = [
   errorColumn("Error", (point) => point.error, true),
 ];
 
-function Constants({ notes }: { notes: Calibration["constant_notes"] }) {
+function Constants({
+  notes,
+  blamed,
+  complaint,
+}: {
+  notes: Calibration["constant_notes"];
+  blamed?: string;
+  complaint: string;
+}) {
   const { inputs, set } = useSession();
   return (
     <Table
       title="Constants"
       note="Change one, and the calibration points and every other view follow."
+      stacks
       rows={notes}
       rowKey={(note) => note.name}
       columns={[
@@ -98,50 +140,73 @@ function Constants({ notes }: { notes: Calibration["constant_notes"] }) {
         },
         {
           label: "Value",
-          value: (note) => note.value,
+          value: (note) => Number(inputs.set?.[note.name] ?? note.value),
           show: ({ name, value }) => (
             <TextBox
               label={name}
               value={inputs.set?.[name]}
               fallback={Number(value.toPrecision(4))}
+              complaint={name === blamed ? complaint : undefined}
               onChange={(text) => set(name, text)}
             />
           ),
         },
         { label: "Unit", value: (note) => note.unit, csvOnly: true },
+        { label: "Meaning", value: (note) => note.description, csvOnly: true },
       ]}
     />
   );
 }
 
+function Points({ answer }: { answer: Calibration }) {
+  const ofFile = usesConstantsFile(useSession().inputs);
+  return (
+    <Table
+      key={ofFile}
+      title="Calibration points"
+      note={
+        ofFile
+          ? "The reference calculator's thirteen. Your file was fitted to other hardware, so these are no test of it."
+          : "The reference calculator's thirteen, under the constants in use."
+      }
+      folded={ofFile}
+      columns={pointColumns}
+      rows={answer.points}
+    />
+  );
+}
+
+/** The constants come first, and from the unedited answer, so that no edit moves its box or takes it away. */
 export function CalibrationView() {
   const { planner, inputs } = useSession();
+  const unedited = planner.ask("calibration", { ...inputs, set: undefined });
   const answer = planner.ask("calibration", inputs);
-  // A value out of range must not take away the box that it is being typed into.
-  const notes = useRef<Calibration["constant_notes"]>([]);
-  if (!failed(answer)) notes.current = answer.constant_notes;
+  const refusal = failed(answer) ? answer.error.message : "";
+  const notes = failed(unedited) ? [] : unedited.constant_notes;
+  const blamed = notes.find(({ name }) => inputs.set?.[name] && names(refusal, name))?.name;
   return (
     <>
-      <ConstantSets />
-      <Edits />
+      <ConstantSets answer={failed(unedited) ? undefined : unedited} />
       <div class="pair">
+        <div class="constants">
+          {notes.length > 0 && <Constants notes={notes} blamed={blamed} complaint={inPageWords(refusal)} />}
+        </div>
         <div class="stack">
+          <Edits />
           {failed(answer) ? (
-            <Problem failure={answer} />
+            blamed ? (
+              <p class="empty">Mend {blamed}, or undo it, to see the calibration points.</p>
+            ) : (
+              <Problem failure={answer} />
+            )
           ) : (
             <>
-              <Warnings answer={answer} />
-              <Table
-                title="Calibration points"
-                note="The reference calculator's thirteen, under the constants in use."
-                columns={pointColumns}
-                rows={answer.points}
-              />
-              <Accuracy accuracy={answer.accuracy} />
+              <Warnings warnings={answer.warnings} />
+              <Points answer={answer} />
+              <Accuracy answer={answer} />
             </>
           )}
         </div>
-        <div class="constants">{notes.current.length > 0 && <Constants notes={notes.current} />}</div>
       </div>
     </>
   );

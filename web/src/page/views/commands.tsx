@@ -1,6 +1,7 @@
 import { CopyButton } from "../../ui/buttons";
 import { Card } from "../../ui/layout";
 import type { Commands, Launch } from "../answers";
+import { configName, constantsName, usesConfig, usesConstantsFile } from "../inputs";
 import { useSession } from "../session";
 
 function CommandLine({ label, command }: { label: string; command: string }) {
@@ -17,13 +18,16 @@ function CommandLine({ label, command }: { label: string; command: string }) {
 
 export function CommandCard(props: { commands: Commands; launch: Launch; note?: string; search?: string }) {
   const { inputs } = useSession();
-  const hasFiles = inputs.model_config !== undefined || inputs.constants_file !== undefined;
-  const severalBoxes = props.launch.some(({ box }) => box > 0);
-  const notes = [props.note, hasFiles && "Run them beside your files, named config.json and constants.json."];
+  const files = [
+    usesConfig(inputs) && `${configName(inputs)} saved as config.json`,
+    usesConstantsFile(inputs) && `${constantsName(inputs)} saved as constants.json`,
+  ].filter(Boolean);
+  const severalNodes = props.launch.some(({ box }) => box > 0);
+  const notes = [props.note, files.length > 0 && `Run them beside ${files.join(" and ")}.`];
   return (
     <Card title="Commands" note={notes.filter(Boolean).join(" ")}>
       {props.launch.map(({ box, command }) => (
-        <CommandLine label={severalBoxes ? `Serve it, on box ${box}` : "Serve it"} command={command} />
+        <CommandLine label={severalNodes ? `Serve it, on node ${box}` : "Serve it"} command={command} />
       ))}
       <CommandLine label="Measure it" command={props.commands.measure} />
       <CommandLine label="Repeat this in a terminal" command={props.search ?? props.commands.plan} />

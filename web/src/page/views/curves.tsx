@@ -26,7 +26,7 @@ function ContextCharts({ plan, curves: { decode, prefill } }: { plan: Plan; curv
   const decodeSpec = (title: string, note: string, field: "per_request" | "total"): ChartSpec => ({
     title,
     note,
-    x: { label: "Context", unit: "tokens", scale: "tokens" },
+    x: { label: "Prompt", unit: "tokens", scale: "tokens" },
     y: { label: "Decode", unit: "tok/s", scale: field === "total" ? "log" : "zero" },
     rules: cursor(decode.contexts, own?.[field], "tok/s"),
     labelEnds: true,

@@ -1,19 +1,26 @@
 // The deployments that `recommend` found, as a chart and as a table.
-import { useState } from "preact/hooks";
 import { Segments } from "../../ui/buttons";
 import { Chart } from "../../ui/chart/chart";
 import type { Series } from "../../ui/chart/spec";
 import { type Column, Table } from "../../ui/table";
 import { layoutText, type Option } from "../answers";
-import { TextBox } from "../fields";
-import { rateUnit } from "../inputs";
+import { plainName } from "../catalog";
+import { rateUnit, rows } from "../inputs";
 import { useSession } from "../session";
 import { Extrapolated, extrapolatedNote } from "./problems";
 
-export const hardwareOf = (option: Option) => `${option.total_gpus} × ${option.gpu_name}`;
+export const hardwareOf = (option: Option) => `${option.total_gpus} × ${plainName(option.gpu_name)}`;
 export const serversOf = ({ replicas, layout }: Option) =>
   `${replicas} ${replicas > 1 ? "servers" : "server"} of ${layoutText(layout)}`;
-export const keyOf = (option: Option) => `${option.gpu} ${layoutText(option.layout)}`;
+
+/** Names one server's settings, which stay the same when the rate or a price changes. Links hold it. */
+export function keyOf({ plan }: Option): string {
+  const given = Object.entries(plan).filter(([name, value]) => value && name !== "rate");
+  return given
+    .map((pair) => pair.join(":"))
+    .sort()
+    .join(",");
+}
 
 export function TradeOff({ options, chosen }: { options: Option[]; chosen: Option }) {
   const series = (label: string, shown: Option[], style: Series["style"], colour: Series["colour"]): Series => ({
@@ -22,7 +29,7 @@ export function TradeOff({ options, chosen }: { options: Option[]; chosen: Optio
     colour,
     x: shown.map((option) => option.total_gpus),
     y: shown.map((option) => option.j_per_token),
-    names: shown.map((option) => option.gpu_name),
+    names: shown.map((option) => plainName(option.gpu_name)),
   });
   const most = 4 * Math.min(...options.map((option) => option.total_gpus));
   const others = options.filter((option) => option !== chosen && (option.frontier || option.total_gpus <= most));
@@ -59,12 +66,12 @@ export function OptionTable(props: {
   tail: string;
   onChoose: (option: Option) => void;
 }) {
-  const { inputs, set } = useSession();
-  const [every, setEvery] = useState(false);
+  const { inputs, change } = useSession();
+  const every = inputs.all_options ?? false;
   const columns: Column<Option>[] = [
     {
       label: "Deployment",
-      kind: "short",
+      kind: "name",
       value: (option) => `${hardwareOf(option)}, ${serversOf(option)}`,
       show: (option) => (
         <>
@@ -81,22 +88,11 @@ export function OptionTable(props: {
     { label: "First token", unit: `${props.tail}, ms`, value: (option) => option.ttft_ms.tail },
     { label: "Per token", unit: `${props.tail}, ms`, value: (option) => option.tpot_ms.tail },
     { label: "GPU power", unit: "W", value: (option) => option.power_w },
-    { label: "Box power", unit: "at most, W", value: (option) => option.box?.power_w },
+    { label: "Node power", unit: "at most, W", value: (option) => option.box?.power_w },
     { label: "Energy", unit: "J/token", value: (option) => option.j_per_token },
     { label: "Cost", unit: "per M tokens", value: (option) => option.cost_per_million_tokens },
-    {
-      label: "Your price",
-      unit: "per GPU-hour",
-      show: ({ gpu }) => (
-        <TextBox
-          label={`Price of ${gpu}`}
-          value={inputs.prices?.[gpu]}
-          fallback={inputs.price_per_gpu_hour}
-          accepts={(price) => price >= 0}
-          onChange={(text) => set(gpu, text, "prices")}
-        />
-      ),
-    },
+    { label: "Cost", unit: "per hour", value: (option) => option.cost_per_hour },
+    { label: "Unbeaten", value: (option) => (option.frontier ? "yes" : "no"), csvOnly: true },
     { label: "Outside the calibration", value: (option) => option.outside_calibration.join("; "), csvOnly: true },
   ];
   return (
@@ -109,13 +105,13 @@ export function OptionTable(props: {
       chosen={props.chosen}
       controls={
         <Segments
-          label="Deployments shown"
+          label={rows.all_options.label}
           choices={[
             [false, "Best of each GPU"],
             [true, `All ${props.options.length}`],
           ]}
           value={every}
-          onChange={setEvery}
+          onChange={(all) => change({ all_options: all || undefined })}
         />
       }
     />

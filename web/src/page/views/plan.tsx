@@ -1,15 +1,17 @@
-import { Figure } from "../../ui/layout";
-import { figure, percent } from "../../ui/numbers";
-import { failed, layoutText, type Plan, type Served } from "../answers";
-import { nameOf } from "../catalog";
-import { partsOf } from "../controls/hardware";
+import { Figure, Notice } from "../../ui/layout";
+import { exact, figure, percent } from "../../ui/numbers";
+import { failed, layoutText, type Plan, type Served, type Warning } from "../answers";
 import { WorkloadBar } from "../controls/workload";
-import { rateUnit } from "../inputs";
+import { hardwareName } from "../hardware";
+import { changed, rateUnit } from "../inputs";
+import { inPageWords } from "../messages";
 import { useSession, useSlowAnswer } from "../session";
 import { MemoryMap, StepBreakdown } from "./breakdowns";
 import { CommandCard } from "./commands";
 import { CurveCharts } from "./curves";
-import { Edits, Problem, Warnings } from "./problems";
+import { Edits } from "./edits";
+import { Problem, Warnings } from "./problems";
+import { modelName } from "./subject";
 
 const results: [Served, label: string, unit: string][] = [
   ["output_tokens_per_s", "Total output", "tok/s"],
@@ -19,13 +21,52 @@ const results: [Served, label: string, unit: string][] = [
   ["j_per_token", "Energy", "J/token"],
 ];
 
-function useHardwareName({ deployment }: Plan): string {
-  const { planner, inputs } = useSession();
-  const { presets, gpus } = planner.catalog.entries;
-  if (inputs.preset) return nameOf(presets, inputs.preset);
-  const parts = partsOf({ gpu: inputs.gpu, gpus: deployment.gpus });
-  const box = parts.map(([id, count]) => `${count} × ${nameOf(gpus, id)}`).join(" + ");
-  return deployment.boxes > 1 ? `${deployment.boxes} boxes of ${box}` : box;
+/** Those that make the figures doubtful or useless, the gravest first. */
+const graveWarnings = [
+  "may_not_start",
+  "overloaded",
+  "simulated",
+  "near_capacity",
+  "capacity_fragile",
+  "queued",
+  "cut_to_fit",
+];
+
+function mainWarning({ warnings }: Plan): Warning | undefined {
+  return graveWarnings.flatMap((grave) => warnings.filter(({ code }) => code === grave))[0] ?? warnings[0];
+}
+
+/** A queue hides how quick the hardware is, which is what its only user wants to know. */
+function Alone() {
+  const { planner, inputs, go } = useSession();
+  const oneUser = { rate: undefined, replicas: undefined, concurrency: 1 };
+  const plan = planner.ask("plan", changed(inputs, oneUser));
+  if (failed(plan)) return null;
+  return (
+    <p>
+      Alone, a request gets its first token in {figure(plan.serving.ttft_ms)} ms, then{" "}
+      {figure(plan.serving.tokens_per_s_per_request)} tok/s.{" "}
+      <button class="link" onClick={() => go(oneUser)}>
+        Plan for one user
+      </button>
+    </p>
+  );
+}
+
+/** Recommend's pick is several such servers. The rate stays the whole fleet's, so that its question does too. */
+function Share() {
+  const { inputs, go } = useSession();
+  const { rate, replicas = 1 } = inputs;
+  if (rate === undefined || replicas === 1) return null;
+  return (
+    <Notice tone="plain">
+      This is one of {replicas} servers that share {exact(rate)} {rateUnit(inputs)}, so it gets{" "}
+      {figure(rate / replicas)}.{" "}
+      <button class="link" onClick={() => go({ replicas: undefined })}>
+        Give it the whole load
+      </button>
+    </Notice>
+  );
 }
 
 /** What the prefix cache does for conversations and shared prefixes. */
@@ -57,7 +98,7 @@ function Reuse({ plan: { serving, workload } }: { plan: Plan }) {
 }
 
 function Answer({ plan }: { plan: Plan }) {
-  const { planner, inputs, change } = useSession();
+  const { planner, inputs, go } = useSession();
   const { model, deployment, serving } = plan;
   const billions = (count: number) => `${figure(count / 1e9)} B`;
   const facts = [
@@ -67,21 +108,24 @@ function Answer({ plan }: { plan: Plan }) {
     `${deployment.kv.toUpperCase()} cache`,
     layoutText(deployment),
   ];
+  const main = mainWarning(plan);
   const hasBurst = Number(serving.ttft_ms) > 1.05 * Number(serving.steady_ttft_ms);
   const cost = serving.cost_per_million_tokens?.total;
   return (
     <section class="card answer" aria-label="Answer">
       <div>
         <h2>
-          {nameOf(planner.catalog.entries.models, model.id)} on {useHardwareName(plan)}
+          {modelName(planner.catalog, inputs, model.id)} on {hardwareName(planner.catalog, inputs, deployment)}
         </h2>
-        <p class="note">{facts.filter(Boolean).join(" · ")}</p>
+        <p class="note">
+          <span class="badge good">It fits</span> {facts.filter(Boolean).join(" · ")}
+        </p>
       </div>
       <dl class="figures">
         {results.map(([name, label, unit]) => {
           const band = plan.error_bands?.[name];
           const note = band
-            ? `${figure(band.low)} to ${band.high === null ? "overload" : figure(band.high)} · ${percent(band.median_error)}`
+            ? `likely ${figure(band.low)} to ${band.high === null ? "overload" : figure(band.high)}\ntypical error ${percent(band.median_error)}`
             : "error not measured";
           return (
             <Figure
@@ -105,17 +149,19 @@ function Answer({ plan }: { plan: Plan }) {
           />
         )}
       </dl>
+      <Warnings warnings={main ? [main] : []} />
+      {plan.warnings.some(({ code }) => code === "queued" || code === "overloaded") && <Alone />}
       <Reuse plan={plan} />
       <p aria-label="Limits">
         It can serve up to {figure(serving.max_rate)} {rateUnit(inputs)}.{" "}
-        {plan.limits.map(({ message }) => message).join(" ")}
+        {plan.limits.map(({ message }) => inPageWords(message)).join(" ")}
       </p>
       <p class="note">
         Predicted means in steady service, prefill included.{" "}
         {hasBurst &&
           `The first token includes a benchmark's opening burst, after which it takes ${figure(serving.steady_ttft_ms)} ms. `}
-        Under each: the range that held 80 % of measurements left out of the fit, and the median error.{" "}
-        <button class="link" onClick={() => change({}, "calibration")}>
+        The likely range contained 80 % of the measurements that the fit did not see.{" "}
+        <button class="link" onClick={() => go({}, "calibration")}>
           How it was checked
         </button>
       </p>
@@ -129,14 +175,6 @@ function Planned({ plan }: { plan: Plan }) {
   return (
     <>
       <Answer plan={plan} />
-      <Warnings answer={plan} />
-      <div class="pair">
-        <MemoryMap memory={plan.memory} />
-        <StepBreakdown plan={plan} />
-      </div>
-      <div class="stack" aria-busy={busy}>
-        {curves && (failed(curves) ? <Problem failure={curves} /> : <CurveCharts plan={plan} curves={curves} />)}
-      </div>
       <CommandCard
         commands={plan.commands}
         launch={plan.launch}
@@ -144,6 +182,14 @@ function Planned({ plan }: { plan: Plan }) {
           servers > 1 ? `Run ${servers} such servers, on separate GPUs. Each takes its share of the load.` : undefined
         }
       />
+      <Warnings warnings={plan.warnings.filter((warning) => warning !== mainWarning(plan))} />
+      <div class="pair">
+        <MemoryMap memory={plan.memory} />
+        <StepBreakdown plan={plan} />
+      </div>
+      <div class="stack" aria-busy={busy}>
+        {curves && (failed(curves) ? <Problem failure={curves} /> : <CurveCharts plan={plan} curves={curves} />)}
+      </div>
     </>
   );
 }
@@ -155,6 +201,7 @@ export function PlanView() {
     <>
       <WorkloadBar {...(!failed(plan) && { inForce: plan.workload, longestRequest: plan.deployment.max_model_len })} />
       <Edits />
+      <Share />
       {failed(plan) ? <Problem failure={plan} /> : <Planned plan={plan} />}
       {failed(plan) && plan.memory && <MemoryMap memory={plan.memory} />}
     </>

@@ -1,10 +1,12 @@
 import { Notice, Prose } from "../../ui/layout";
-import { type Failure, layoutText, type Nearest, type Warned } from "../answers";
+import { figure } from "../../ui/numbers";
+import { failed, type Failure, layoutText, type Nearest, type Warning } from "../answers";
+import { nameOf } from "../catalog";
 import { TextBox } from "../fields";
-import { useSession } from "../session";
-
-/** The planner's message without its advice to pass --set, for where an input takes the value. */
-const withoutAdvice = (message: string) => message.replace(/\s*Set it with --set \S+$/, "");
+import { composed } from "../hardware";
+import { changed, type Inputs, usesConfig, withModel } from "../inputs";
+import { inPageWords, withoutAdvice } from "../messages";
+import { type Session, useSession } from "../session";
 
 /** Fills the value that a `missing:` message names. */
 function MissingInput({ name }: { name: string }) {
@@ -21,7 +23,7 @@ function MissingInput({ name }: { name: string }) {
 export function BlockedReason({ reason, set_key }: { reason: string | null; set_key?: string | null }) {
   return (
     <>
-      <Prose text={set_key ? withoutAdvice(reason ?? "") : (reason ?? "")} />
+      <Prose text={inPageWords(withoutAdvice(reason ?? ""))} />
       {set_key && <MissingInput key={set_key} name={set_key} />}
     </>
   );
@@ -30,40 +32,70 @@ export function BlockedReason({ reason, set_key }: { reason: string | null; set_
 const titles = {
   missing: "A value is missing",
   does_not_fit: "It does not fit",
-  refused: "vLLM would not start this",
+  refused: "The engine would not start this",
   input: "This cannot be planned",
 };
 
-function nearestText({ gpus = 1, boxes = 1, max_model_len, ...layout }: Nearest): string {
+type Remedy = [label: string, changes: Inputs];
+
+function nearestRemedy({ planner, inputs }: Session, nearest: Nearest): Remedy {
+  const { gpus = 1, boxes = 1, max_model_len, max_num_seqs } = nearest;
+  const now = composed(planner.catalog, inputs);
+  const added = gpus * boxes - (now.gpus ?? (inputs.tp ?? 1) * (inputs.pp ?? 1) * (inputs.dp ?? 1)) * (now.boxes ?? 1);
+  const nodes = boxes > 1 ? ` in ${boxes} nodes` : "";
   const parts = [
-    layoutText(layout),
-    boxes > 1 && `${boxes} boxes of ${gpus}`,
-    max_model_len && `max model length ${max_model_len}`,
+    added > 0 ? `${gpus * boxes} GPUs${nodes} (${added} more), as ${layoutText(nearest)}` : layoutText(nearest),
+    max_model_len && `max model length ${figure(max_model_len)}`,
+    max_num_seqs && `max sequences ${figure(max_num_seqs)}`,
   ];
-  return parts.filter(Boolean).join(", ");
+  return [`Use ${parts.filter(Boolean).join(", ")}`, nearest];
+}
+
+/** The catalog's narrower checkpoints of this model, or else narrower weights, where they fit as the hardware is. */
+function formatRemedies({ planner, inputs }: Session): Remedy[] {
+  const { models } = planner.catalog.entries;
+  const family = (id = "") => id.replace(/-(fp8|awq|nvfp4)$/, "");
+  const checkpoints = models.filter(
+    ({ id }) => !usesConfig(inputs) && id !== family(id) && family(id) === family(inputs.model),
+  );
+  const remedies = [
+    ...checkpoints.map(({ id }): Remedy => [`Use ${nameOf(models, id)}`, withModel(inputs, id)]),
+    ...["fp8", "int4"]
+      .filter((weights) => !checkpoints.some(({ format }) => format === weights))
+      .map((weights): Remedy => [`Use ${weights.toUpperCase()} weights`, { weights }]),
+  ];
+  // The load has no bearing on the fit, and one request is the quickest to simulate.
+  const alone = { ...inputs, rate: undefined, concurrency: 1 };
+  return remedies.filter(([, changes]) => !failed(planner.ask("plan", changed(alone, changes))));
 }
 
 export function Problem({ failure: { error } }: { failure: Failure }) {
-  const { change } = useSession();
-  const { nearest } = error;
+  const session = useSession();
+  const narrower = error.kind === "does_not_fit" ? formatRemedies(session) : [];
+  const remedies = [...narrower, ...(error.nearest ? [nearestRemedy(session, error.nearest)] : [])];
   return (
     <Notice tone="bad">
       <h3>{titles[error.kind]}</h3>
-      <p>
+      <p data-message={error.message}>
         <BlockedReason reason={error.message} set_key={error.set_key} />
       </p>
-      {nearest && <button onClick={() => change(nearest)}>Use {nearestText(nearest)}</button>}
+      <div class="remedies">
+        {remedies.map(([label, changes]) => (
+          <button onClick={() => session.go(changes)}>{label}</button>
+        ))}
+      </div>
+      {narrower.length > 0 && <p>Narrower weights fit on the same GPUs, but may change the model's answers.</p>}
     </Notice>
   );
 }
 
-export function Warnings({ answer: { warnings } }: { answer: Warned }) {
+export function Warnings({ warnings }: { warnings: Warning[] }) {
   if (warnings.length === 0) return null;
   return (
     <Notice>
       {warnings.map((warning) => (
         <p>
-          <Prose text={warning.message} />
+          <Prose text={inPageWords(warning.message)} />
         </p>
       ))}
     </Notice>
@@ -78,25 +110,5 @@ export function Extrapolated({ phrases }: { phrases: string[] }) {
     <span class="extrapolated" title={`No measurement has ${phrases.join(", or ")}.`}>
       *
     </span>
-  );
-}
-
-/** Edits change the answers, so each view that gives one says that there are some. */
-export function Edits() {
-  const { inputs, set } = useSession();
-  const edits = Object.entries(inputs.set ?? {});
-  if (edits.length === 0) return null;
-  return (
-    <div class="edits" role="group" aria-label="Your edits">
-      <span class="note">Your edits</span>
-      {edits.map(([name, value]) => (
-        <button aria-label={`Undo ${name}`} onClick={() => set(name)}>
-          <code>
-            {name}={value}
-          </code>{" "}
-          ×
-        </button>
-      ))}
-    </div>
   );
 }

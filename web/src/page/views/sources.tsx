@@ -1,7 +1,6 @@
-import { useState } from "preact/hooks";
-import { Segments } from "../../ui/buttons";
 import { Table } from "../../ui/table";
-import { type Entry, type Kind, kinds } from "../catalog";
+import type { Entry } from "../catalog";
+import { useKind } from "../fields";
 import { useSession } from "../session";
 
 /** The host; on a site that holds many people's work, the repository. */
@@ -30,19 +29,13 @@ export function SourceLinks({ entry }: { entry: Entry }) {
 
 export function SourcesView() {
   const { entries, version } = useSession().planner.catalog;
-  const [kind, setKind] = useState<Kind>("gpus");
+  const [kind, kindSwitch] = useKind();
   return (
     <Table
       title="Sources"
-      note={`Where each figure in the catalog of tokwatt ${version} comes from, and how it was read.`}
-      controls={
-        <Segments
-          label="Kind of part"
-          choices={Object.entries(kinds) as [Kind, string][]}
-          value={kind}
-          onChange={setKind}
-        />
-      }
+      note={`The catalog of tokwatt ${version}, and how each source was read.`}
+      controls={kindSwitch}
+      stacks
       rows={entries[kind]}
       columns={[
         {

@@ -1,0 +1,32 @@
+// The planner writes for the command line. The page has controls in place of flags.
+import { isInputName, rows } from "./inputs";
+
+function withLabels(text: string): string {
+  return text
+    .replace(/Set it with --set (\S+)=VALUE\.?/g, "Fill in $1 under Specs.")
+    .replace(/(?:with |pass )?--set (\S+?=\S*?)(?=[.,]?(?:\s|$))/g, "with $1 under Specs")
+    .replace(
+      /--(kv|weights) (\w+\d)/g,
+      (_, name, format) => `${format.toUpperCase()} for the ${name === "kv" ? "cache" : name}`,
+    )
+    .replace(/\b([Pp])ass (?=--)/g, (_, first) => (first === "P" ? "Set " : "set "))
+    .replace(/--([a-z][a-z0-9-]*)/g, (flag, dashed: string) => {
+      const name = { nodes: "boxes", "gpus-per-node": "gpus" }[dashed] ?? dashed.replaceAll("-", "_");
+      return isInputName(name)
+        ? `“${rows[name].label.replace(/, (tokens|%)$/, (unit) => (unit === ", %" ? "" : " length"))}”`
+        : flag;
+    });
+}
+
+/** Commands between backticks stay as they are. */
+export function inPageWords(message: string): string {
+  const parts = message.split(/(`[^`]+`)/);
+  return parts.map((part, at) => (at % 2 ? part : withLabels(part))).join("");
+}
+
+/** For where a button or a box takes the place of the advice. */
+export const withoutAdvice = (message: string) =>
+  message.replace(/\s*(Set it with --set \S+|The nearest that works: .*)$/, "");
+
+/** Whether a message is about this field or constant. */
+export const names = (message: string, name: string) => message.split(/[^\w]+/).includes(name);

@@ -1,0 +1,39 @@
+// What an answer is about, in words. It takes the inputs that were answered, which may be behind those on screen.
+import { exact, figure } from "../../ui/numbers";
+import type { Workload } from "../answers";
+import { type Catalog, nameOf } from "../catalog";
+import { configName, converses, type Inputs, rateUnit, usesConfig } from "../inputs";
+
+export function modelName(catalog: Catalog, asked: Inputs, id: string): string {
+  if (usesConfig(asked)) return `The model in ${configName(asked)}`;
+  return asked.model?.includes("=") ? "Your model" : nameOf(catalog.entries.models, id);
+}
+
+function loadText(asked: Inputs, { rate, concurrency }: Workload): string {
+  if (rate !== null) return `${exact(rate)} ${rateUnit(asked)}`;
+  return `${figure(concurrency)} ${converses(asked) ? "conversation" : "request"}${concurrency === 1 ? "" : "s"} at once`;
+}
+
+export function Subject(props: {
+  catalog: Catalog;
+  asked: Inputs;
+  answer: { model: { id: string }; workload: Workload };
+}) {
+  const { asked, answer } = props;
+  const { new_input_len, output_len, turns } = answer.workload;
+  const facts = [
+    `prompts of ${figure(new_input_len)} tokens`,
+    `answers of ${figure(output_len)}`,
+    turns > 1 && `${figure(turns)} turns`,
+    asked.weights && `${asked.weights.toUpperCase()} weights`,
+    asked.kv && `${asked.kv.toUpperCase()} cache`,
+  ];
+  return (
+    <header class="subject">
+      <h2>
+        {modelName(props.catalog, asked, answer.model.id)} at {loadText(asked, answer.workload)}
+      </h2>
+      <p class="note">{facts.filter(Boolean).join(" · ")}</p>
+    </header>
+  );
+}
