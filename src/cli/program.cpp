@@ -21,6 +21,8 @@ int exit_status_of(const std::vector<std::string>& arguments, const std::functio
   std::signal(SIGXFSZ, SIG_IGN);
   // Left to itself, glibc comes to keep a long level's outgrown lists in its heap: a sixth more memory over a day.
   mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  // That also fixes the heap's slack at 128 KiB, so each level would give its pages back and fault them in again.
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
   try {
     return static_cast<int>(work());
   } catch (const std::exception& error) {

@@ -44,7 +44,8 @@ Database Database::for_reading(const std::filesystem::path& file) {
 
 Database Database::temporary(std::string name) {
   Database database("", std::move(name), SQLITE_OPEN_READWRITE);
-  database.execute("PRAGMA cache_size = -65536; PRAGMA journal_mode = MEMORY");
+  // A long capture spills to the file a page at a time, and each write holds up both threads that import it.
+  database.execute("PRAGMA page_size = 16384; PRAGMA cache_size = -65536; PRAGMA journal_mode = MEMORY");
   return database;
 }
 
