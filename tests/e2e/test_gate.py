@@ -54,8 +54,18 @@ def test_a_changed_workload_never_passes_and_is_never_called_better(runs):
     assert result["requirements"]["checks"][0]["high"] < 0
     for form in ([], ["--markdown"]):
         printed = runs.run(*diff("usual", "longer"), "--fail-on", "never", *form).stdout
-        assert "output length (256 and 270 tokens)" in " ".join(printed.split())
+        assert "output_len (256 and 270)" in " ".join(printed.replace("\\", "").split())
         assert "better" not in printed.lower() and "worse" not in printed.lower()
+
+
+def test_the_luck_of_drawn_lengths_is_no_changed_workload(tokwatt):
+    served = {}
+    for seed in range(1, 7):
+        flags = ["--concurrency", 4, "--input-len", "exponential:300", "--seed", seed, "--out", seed]
+        served[seed] = tokwatt.json(*SHORT, *flags)["levels"][0]["input_tokens_per_request"]
+    shortest, longest = min(served, key=served.get), max(served, key=served.get)
+    assert served[longest] > 1.1 * served[shortest]
+    tokwatt.run("diff", shortest, longest, "--require", "tpot_p50_ms<=1000")
 
 
 def test_another_rate_or_a_real_gpu_never_passes(runs):

@@ -169,8 +169,10 @@ def test_a_deviation_can_be_added_when_the_defaults_file_is_gone(tokwatt):
     [
         (["--burstiness", 0.3], "how they arrive (Poisson and burstiness 0.3)"),
         (["--burstiness", "inf"], "how they arrive (Poisson and constant)"),
-        (["--input-len", "uniform:200:312"], "input_len (fixed and uniform:200:312)"),
-        (["--input-len", 56, "--prefix-len", 200], "prefix_len (0 and 200)"),
+        (["--input-len", "uniform:200:312"], "input_len (256 and uniform:200:312)"),
+        (["--prefix-len", 20], "prefix_len (0 and 20)"),
+        (["--output-len", 260], "output_len (256 and 260)"),
+        (["--output-len", 64], "output length (256 and 64 tokens)"),
         (["--top-p", 0.9], 'extra_body ({} and {"top_p":0.9})'),
         (["--input-len", 256, "--burstiness", "1.0", "--prefix-count", 3], None),
     ],
