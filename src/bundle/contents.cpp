@@ -5,7 +5,9 @@
 #include "bundle/repeat_command.hpp"
 #include "bundle/zip.hpp"
 #include "report/command_json.hpp"
+#include "report/protocol_json.hpp"
 #include "report/result_json.hpp"
+#include "report/tune_json.hpp"
 #include "run/sha256.hpp"
 
 namespace tokwatt::bundle {
@@ -13,13 +15,19 @@ namespace tokwatt::bundle {
 std::map<std::string, Json> derive_documents(const std::filesystem::path& root, Contents& contents) {
   std::map<std::string, Json> documents;
   for (BundledRun& run : contents.runs) {
-    const analysis::RunResult result = analysis::analyze_recording(*recording::open_recording(root / run.folder));
+    const auto recording = recording::open_recording(root / run.folder);
+    const analysis::RunResult result = analysis::analyze_recording(*recording);
     const RunInfo& info = result.info;
     const std::string protocol_file = run.folder + "/protocol.json";
     run = {run.folder, info.model, result.valid(), info.simulated, repeat_command(info, protocol_file)};
     documents[run.folder + "/result.json"] = report::json_document(report::result_json(result), result.warnings);
-    if (info.protocol_json != "{}")
-      documents[protocol_file] = parse_json(info.protocol_json, "the run's protocol").value("protocol", Json());
+    if (const std::optional<study::Protocol> protocol = study::registered_protocol(info)) {
+      documents[protocol_file] = parse_json(protocol->registered_json, "the run's protocol");
+      documents[run.folder + "/study.json"] = report::json_document(
+          report::conclusion_json(*protocol, protocol->sha256, study::registered_findings(*recording, result)), {});
+    }
+    if (const std::optional<tune::Conclusion> tuned = tune::conclude(*recording))
+      documents[run.folder + "/tune.json"] = report::json_document(report::tuning_json(*tuned), tuned->warnings);
   }
   documents[manifest_name] = {{"format", "tokwatt-bundle"},
                               {"version", bundle_format},

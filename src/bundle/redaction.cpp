@@ -4,10 +4,12 @@
 #include <cctype>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "base/values.hpp"
+#include "tune/trial.hpp"
 
 // Text is dropped unless it is known to be harmless, so a setting that is added later stays private until it is listed.
 namespace tokwatt::bundle {
@@ -74,6 +76,21 @@ class Redactor {
       for (const char* flag : {"--note", "--deployment"}) json.erase(flag);
     }
     return json_text(setting("", json), -1);
+  }
+
+  /// Of the server's command, only the flags that were varied remain.
+  tune::Space search_space(tune::Space space) {
+    const auto value = [&](const std::string& text) {
+      return model(text) == text && text.find('/') == std::string::npos ? text : alias("value", text);
+    };
+    const tune::Words serve = std::exchange(space.serve, {redacted_text});
+    for (tune::Varied& varied : space.varied) {
+      if (varied.values.empty() && tune::has_flag(serve, varied.flag)) space.serve.push_back(varied.flag);
+      if (const auto first = tune::value_of(serve, varied.flag); first && !varied.values.empty())
+        space.serve.insert(space.serve.end(), {varied.flag, value(*first)});
+      std::ranges::transform(varied.values, varied.values.begin(), value);
+    }
+    return space;
   }
 
  private:
@@ -153,15 +170,25 @@ recording::Outline redacted(recording::Outline outline) {
   Redactor redactor(info);
   redactor.redact_server(info);
   info.note.clear();
-  info.settings_asked_json = info.protocol_json == "{}" ? redactor.settings(info.settings_asked_json) : "{}";
-  info.protocol_json = "{}";
+  const std::optional<tune::Registration> search = tune::registration_of(info);
+  const tune::Space space = search ? redactor.search_space(search->space) : tune::Space();
+  // Without its protocol, a study's flags repeat nothing.
+  info.settings_asked_json = search || info.protocol_json == "{}" ? redactor.settings(info.settings_asked_json) : "{}";
+  info.protocol_json = search ? tune::registration_json({space, search->rules}) : "{}";
   for (Segment& segment : info.segments) {
     redactor.redact_server(segment);
     segment.server_name = redactor.label(segment.server_name);
     segment.deployment_files_json = "{}";
   }
   for (Level& level : outline.levels) level.label = redactor.label(level.label);
-  for (Event& event : outline.events) event.message = formatted("{} {}", event.code, redacted_text);
+  for (Event& event : outline.events) {
+    const std::string said = std::exchange(event.message, formatted("{} {}", event.code, redacted_text));
+    // A search knows a setting that failed by the start of its message.
+    for (int variant = 1; search && variant < space.variants(); ++variant) {
+      if (said.starts_with(tune::failure_event(search->space, variant, "").message))
+        event.message = tune::failure_event(space, variant, redacted_text).message;
+    }
+  }
   return outline;
 }
 

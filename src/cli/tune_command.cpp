@@ -4,10 +4,12 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "cli/commands.hpp"
+#include "cli/csv_flag.hpp"
 #include "cli/output.hpp"
 #include "cli/result_files.hpp"
 #include "cli/run_options.hpp"
 #include "cli/workload_option.hpp"
+#include "report/table_json.hpp"
 #include "report/tune_json.hpp"
 #include "text/tune_text.hpp"
 #include "tune/power_limits.hpp"
@@ -81,6 +83,10 @@ void add_tune_command(Command& root) {
       .option("--repeats", asked.repeats, {1, tune::most_repeats}, "Pairs of confirming runs, if the budget allows (3)")
       .flag("--restore", options->restore, "Put back the power limits of a tune that died with its host");
   options->run.add_to(command);
+  add_csv_flag_for(command, options->run.json, [](Json tuning) {
+    for (Json& trial : tuning["trials"]) trial.erase("level");
+    return report::flat_rows(tuning, {"trials"});
+  });
   options->workload.add_to(command);
   command.action([options] { return run_tune(*options); });
 }

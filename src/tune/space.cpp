@@ -145,7 +145,11 @@ Json space_json(const Space& space) {
   Json varied = Json::array();
   for (const Varied& one : space.varied)
     varied.push_back({{"name", one.name}, {"flag", one.flag}, {"values", one.values}});
-  return {{"serve", space.serve}, {"vary", varied}, {"limits_w", space.limits_w}, {"found_limit", space.found_limit}};
+  return {{"serve", space.serve},
+          {"vary", varied},
+          {"limits_w", space.limits_w},
+          {"found_limit", space.found_limit},
+          {"limit_range", space.limit_range}};
 }
 
 Space stored_space(const Json& json) {
@@ -154,6 +158,7 @@ Space stored_space(const Json& json) {
     space.varied.push_back({one.at("name"), one.at("flag"), one.at("values").get<Words>()});
   space.limits_w = json.at("limits_w").get<std::vector<double>>();
   space.found_limit = json.at("found_limit");
+  space.limit_range = json.value("limit_range", "");
   if (has_too_many(space.varied) || space.top_limit() >= most_limits || space.found_limit < 0 ||
       space.found_limit > space.top_limit())
     throw InputError("the run is damaged: its search is past what tune can have made.");

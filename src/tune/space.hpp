@@ -31,6 +31,7 @@ struct Space {
   std::vector<Varied> varied;
   std::vector<double> limits_w;  ///< rising, and with the limit as it was found; empty if that is left alone
   int found_limit = 0;
+  std::string limit_range = {};  ///< --power-limit as it was typed, for the command that repeats the search
 
   [[nodiscard]] Candidate baseline() const { return {0, found_limit}; }
   [[nodiscard]] int variants() const;

@@ -113,6 +113,7 @@ run::Recorded tune(const Asked& asked, const run::Observer& observer) {
   Registration registered{.space = {.serve = demo ? demo_command(site) : without_secrets(commands->start)},
                           .rules = rules_from(asked, recorded ? recorded->rules : Rules())};
   Space& space = registered.space;
+  space.limit_range = asked.power_limit.value_or("");
   space.varied = varied_from(asked.vary, space.serve);
   if (!recorded && space.varied.empty() && !range_w)
     throw InputError("there is nothing to search. Pass --vary FLAG=A,B or --power-limit LOW:HIGH.");

@@ -1,6 +1,7 @@
 """`bundle` and `verify`: what comes through, what is left out, and what an alteration does."""
 
 import contextlib
+import csv
 import hashlib
 import json
 import shlex
@@ -86,6 +87,23 @@ def test_old_runs_studies_and_captures_keep_every_figure(tokwatt, redact):
     tokwatt.run("report", runs[0]["folder"], "--out", "study.md")
     if not redact:
         tokwatt.run(*shlex.split(runs[0]["command"])[1:], "--dry-run")
+        assert json.loads(files["runs/compare/study.json"])["diffs"][0]["comparisons"]
+
+
+@pytest.mark.parametrize("redact", [[], ["--redact"]], ids=["whole", "redacted"])
+def test_a_search_keeps_its_saving_and_its_command(tokwatt, redact):
+    search = (
+        "tune --demo --power-limit 400:500 --vary max-num-seqs=64 --rate 5 --goodput tpot:20 --trials 4 --repeats 2"
+    )
+    tuned = tokwatt.json(*search.split(), "--warmup", 10, "--ramp", 0, "--window", 30, "--seed", 1, "--out", "run")
+    (run,) = tokwatt.json("bundle", "run", "--out", "run.zip", *redact)["runs"]
+    tokwatt.run("verify", "run.zip")
+    bundled = json.loads(files_in(tokwatt.folder / "run.zip")[f"{run['folder']}/tune.json"])
+    assert bundled["saving"] and (bundled["saving"], bundled["best"]) == (tuned["saving"], tuned["best"])
+    again = csv.DictReader(tokwatt.run(*shlex.split(run["command"])[1:], "--csv").stdout.splitlines())
+    assert [float(row["j_per_token_value"]) for row in again] == [
+        one["j_per_token"]["value"] for one in tuned["trials"]
+    ]
 
 
 def altered(files, name, change):
