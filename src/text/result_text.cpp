@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "analysis/caveats.hpp"
+#include "analysis/conditions.hpp"
 #include "base/format.hpp"
 #include "recording/segments.hpp"
 #include "text/figure_text.hpp"
@@ -192,9 +193,10 @@ std::string extras_table(const Levels& levels) {
 
 std::string failures_text(const LevelResult& level) {
   if (level.valid()) return "";
-  std::string text = level_name(level.level) + " is NOT VALID\n";
+  std::string text;
   for (const Condition& condition : level.conditions) {
     if (condition.met) continue;
+    text += formatted("{} is NOT VALID: {}\n", level_name(level.level), failure_name(condition.name));
     text += wrapped("  Cause   ", formatted("{} (failed check: {})", condition.detail, condition.name));
     text += wrapped("  Remedy  ", condition.remedy);
   }

@@ -36,7 +36,7 @@ def test_a_failure_and_a_missed_target_show_without_verbose(tokwatt):
     assert row(done.stdout, "10 req/s")[2:4] == ["valid", "met"]
     _, joules, verdict, targets, *_ = row(done.stdout, "70 req/s")
     assert (joules[-1], verdict, targets) == ("*", "NOT VALID", "MISSED")
-    assert "70 req/s is NOT VALID\n  Cause   the server is overloaded" in done.stdout
+    assert "70 req/s is NOT VALID: overloaded\n  Cause   the server is overloaded" in done.stdout
     assert "\n* As it happened" in done.stdout
     assert max(map(len, done.stdout.splitlines())) <= 100
     assert (done.stdout + done.stderr).count("SIMULATED") == 1
