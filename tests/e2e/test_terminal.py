@@ -48,7 +48,8 @@ def test_an_unchecked_condition_comes_with_its_reason(tokwatt):
 
 def test_with_no_sensor_the_idle_baseline_is_skipped_unless_asked_for(tokwatt):
     def idle_left(*flags):
-        progress = tokwatt.run("measure", "--demo", "--rate", 5, "--num-prompts", 20, "--sensor", "none", *flags).stderr
+        load = ["--rate", 5, "--num-prompts", 20, "--seed", 1]
+        progress = tokwatt.run("measure", "--demo", *load, "--sensor", "none", *flags).stderr
         return max(map(int, re.findall(r"idle  0:(\d\d) left", progress)), default=0)
 
     assert idle_left() <= 1
