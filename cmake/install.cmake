@@ -40,7 +40,7 @@ install_headers(planner/api documents json_api recommend_json)
 install_headers(planner/cost constants deployment memory network power_limit stack step)
 install_headers(planner/engines engine vllm)
 install_headers(planner/fit calibration fit observation own_observation)
-install_headers(planner/search candidates commands compare constant_set curves embedded evidence layouts plan question recommend
+install_headers(planner/search candidates commands compare constant_set curves embedded evidence layouts levers plan question recommend
                 resolve)
 install_headers(planner/serving serving tails)
 install_headers(recording blocks capture capture_samples compact csv_writer export folder gaps gpu_choice outline

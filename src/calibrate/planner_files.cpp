@@ -103,8 +103,8 @@ planner::Inputs load_inputs(const planner::Question& request, const Files& files
   planner::Inputs inputs{.request = request,
                          .catalog = load_catalog(request.catalog, request.set, files),
                          .constants = load_constants(request, files)};
-  inputs.model =
-      inputs.catalog.model(load_description(inputs.catalog, *request.model, files), planner::weights_of(request));
+  inputs.description = load_description(inputs.catalog, *request.model, files);
+  inputs.model = inputs.catalog.model(*inputs.description, planner::weights_of(request));
   return inputs;
 }
 

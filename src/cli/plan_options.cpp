@@ -10,7 +10,7 @@
 namespace tokwatt::cli {
 
 void add_plan_flags(Command& command, planner::Question& request, const std::vector<planner::Topic>& except,
-                    LoadLists* loads) {
+                    LoadLists* loads, const std::vector<std::string_view>& except_keys) {
   constexpr std::array headings{"Model",
                                 "Hardware",
                                 "Layout",
@@ -21,6 +21,7 @@ void add_plan_flags(Command& command, planner::Question& request, const std::vec
                                 "Separate prefill and decode pools"};
   planner::for_each_flag(request, [&]<typename Field>(const planner::Flag& flag, Field& field) {
     if (std::find(except.begin(), except.end(), flag.topic) != except.end()) return;
+    if (std::ranges::find(except_keys, flag.key) != except_keys.end()) return;
     const std::string names = flag.alias.empty() ? flag.name() : formatted("{},{}", flag.name(), flag.alias);
     const std::string help(flag.help);
     command.group(headings.at(static_cast<std::size_t>(flag.topic)));

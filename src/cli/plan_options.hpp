@@ -16,9 +16,9 @@ struct LoadLists {
   [[nodiscard]] std::vector<planner::Question> questions(const planner::Question& request) const;
 };
 
-/// Adds the flags of `plan`, but for the topics that the command has no use for.
+/// Adds the flags of `plan`, but for the topics and keys that the command has no use for.
 void add_plan_flags(Command& command, planner::Question& request, const std::vector<planner::Topic>& except = {},
-                    LoadLists* loads = nullptr);
+                    LoadLists* loads = nullptr, const std::vector<std::string_view>& except_keys = {});
 
 /// With the files that the flags name, a trace among them.
 planner::Inputs plan_inputs(const planner::Question& request);

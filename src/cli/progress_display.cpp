@@ -75,6 +75,12 @@ void ProgressDisplay::show(const std::string& line, double time_s) {
   line_listed_s_ = time_s;
 }
 
+void ProgressDisplay::show_step(const std::string& line, bool milestone) {
+  if (quiet_) return;
+  if (redraws_) return draw_line(line);
+  if (milestone) print_note(printable(line));
+}
+
 void ProgressDisplay::draw_line(const std::string& line) {
   std::cerr << erase_code + printable(line, terminal_columns() - 4);
   line_drawn_ = true;

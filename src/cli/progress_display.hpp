@@ -18,6 +18,8 @@ class ProgressDisplay {
   void show(const run::Progress& progress);
   /// A line of any kind. Where it cannot be redrawn, it is printed once a minute.
   void show(const std::string& line, double time_s);
+  /// A line of any kind. Where it cannot be redrawn, it is printed if it is a `milestone`.
+  void show_step(const std::string& line, bool milestone);
   /// A line that stays, even when quiet.
   void alert(const std::string& message);
 

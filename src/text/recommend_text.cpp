@@ -4,7 +4,10 @@
 
 #include "base/format.hpp"
 #include "base/text_table.hpp"
+#include "planner/search/commands.hpp"
+#include "planner/search/fleet.hpp"
 #include "text/launch_text.hpp"
+#include "text/terminal.hpp"
 
 namespace tokwatt::text {
 namespace {
@@ -14,6 +17,8 @@ using namespace planner;
 constexpr std::array<std::string_view, pick_names.size()> pick_labels{"fewest GPUs", "least energy", "least cost"};
 
 std::string milliseconds(std::optional<double> seconds) { return seconds ? figure_text(*seconds * 1e3) : "-"; }
+std::string kilowatts(std::optional<double> watts) { return watts ? figure_text(*watts / 1e3) : "-"; }
+bool asks_of_facility(const Goal& goal) { return goal.power_budget_w || goal.pue > 1 || goal.host_power_w; }
 
 std::string heading_text(const Inputs& inputs, const Goal& goal, const MeanLoad& workload) {
   std::vector<std::string> limits;
@@ -23,12 +28,13 @@ std::string heading_text(const Inputs& inputs, const Goal& goal, const MeanLoad&
   add("TTFT", goal.limits.ttft_s);
   add("TPOT", goal.limits.tpot_s);
   add("the whole answer", goal.limits.e2e_s);
+  const bool formats = goal.levers.varies(Lever::weights);
   return formatted(
-      "{} in {}; {}; {} constants{}\n{} for {:g} % of requests, with {:g} % "
-      "headroom\n",
-      printable(inputs.model.name), catalog::name_of(inputs.model.format), load_name(workload),
+      "{}{}; {}; {} constants{}\n{} for {:g} % of requests, with {:g} % headroom\n{}", printable(inputs.model.name),
+      formats ? "" : formatted(" in {}", catalog::name_of(inputs.model.format)), load_name(workload),
       printable(inputs.constants.name), inputs.constants.simulated ? " (SIMULATED)" : "", joined(limits, " and "),
-      100 * goal.attainment, 100 * goal.headroom);
+      100 * goal.attainment, 100 * goal.headroom,
+      goal.power_budget_w ? formatted("Within {} at a PUE of {:g}\n", power_text(*goal.power_budget_w), goal.pue) : "");
 }
 
 std::string picked_for(const Recommendation& result, std::size_t place) {
@@ -39,72 +45,198 @@ std::string picked_for(const Recommendation& result, std::size_t place) {
   return joined(labels, ", ");
 }
 
-std::string table_text(const Goal& goal, const Recommendation& result, bool every_option) {
-  const std::vector<Option>& options = result.options;
-  const bool priced = result.picks.back().has_value();
-  const bool one_gpu = std::ranges::count(options, true, &Option::best) == 1;
+/// Why a row is shown, other than as the best of its GPU.
+std::string remark_on(const Recommendation& result, const Goal& goal, std::size_t place) {
+  if (std::string picked = picked_for(result, place); !picked.empty()) return picked;
+  if (goal.levers.any_varies() && result.at_checkpoint_precision == place) return "no lower precision";
+  if (goal.levers.any_varies() && result.with_measurements == place) return "best measured";
+  return result.options[place].frontier ? "trade-off" : "";
+}
+
+struct Column {
+  std::string heading;
+  char alignment;
+  bool shown;
+  std::function<std::string(const Option&)> cell;
+};
+
+std::vector<Column> columns_for(const Goal& goal, const Recommendation& result) {
+  const Levers& levers = goal.levers;
+  // The levers take the room of the latencies, which every row keeps anyway.
+  const bool roomy = !levers.any_varies();
   const std::string tail = formatted("p{:g}", 100 * goal.attainment);
-  std::vector<TextRow> rows{{"GPUs", "GPU", "replicas", result.workload.turns > 1 ? "max conv/s" : "max req/s",
-                             "held by", "TTFT " + tail, "TPOT " + tail, "GPU W", "J/token", priced ? "cost/h" : ""}};
-  bool departs = false;
+  using Row = const Option&;
+  // clang-format off
+  std::vector<Column> columns{
+      {"GPUs", 'r', true, [](Row row) { return formatted("{}{}", row.screened ? "~" : "", row.gpus); }},
+      {"GPU", 'l', true, [](Row row) { return printable(row.gpu) + (row.departures.empty() ? "" : " *") + (row.handicaps.empty() ? "" : " !"); }},
+      {"engine", 'l', levers.varies(Lever::engine), [](Row row) { return std::string(engine_of(row.engine).key); }},
+      {"weights", 'l', levers.varies(Lever::weights), [](Row row) { return std::string(catalog::name_of(row.weights)); }},
+      {"KV", 'l', levers.varies(Lever::kv), [](Row row) { return std::string(catalog::name_of(row.kv)); }},
+      {"MTP", 'r', levers.varies(Lever::mtp), [](Row row) { return std::to_string(row.mtp); }},
+      {"limit W", 'r', levers.varies(Lever::power_limit), [](Row row) { return figure_text(row.power_limit_w); }},
+      {"replicas", 'l', true, [](Row row) { return row.prefill ? formatted("{} prefill + {} decode", row.prefill->workers, row.decode->workers) : setup_of(row); }},
+      {result.workload.turns > 1 ? "max conv/s" : "max req/s", 'r', roomy, [](Row row) { return figure_text(row.max_rate); }},
+      {"limited by", 'l', roomy, [](Row row) { return std::string(row.limited_by); }},
+      {"TTFT " + tail, 'r', roomy, [](Row row) { return milliseconds(row.tail.ttft_s); }},
+      {"TPOT " + tail, 'r', roomy, [](Row row) { return milliseconds(row.tail.tpot_s); }},
+      {"GPU kW", 'r', true, [](Row row) { return kilowatts(row.power_w); }},
+      {"facility kW", 'r', asks_of_facility(goal), [](Row row) { return row.facility ? (row.facility->counts_hosts ? "" : ">") + kilowatts(row.facility->power_w) : "-"; }},
+      {"J/token", 'r', true, [&](Row row) { return figure_text(result.j_per_token(row.power_w)); }},
+      {"cost/h", 'r', result.picks.back().has_value(), [](Row row) { return figure_text(row.cost_per_hour); }},
+      {"evidence", 'l', true, [](Row row) { return std::string(name_of(row.evidence.support)); }}};
+  // clang-format on
+  std::erase_if(columns, [](const Column& column) { return !column.shown; });
+  return columns;
+}
+
+std::string footnotes_text(const std::vector<const Option*>& shown, const Goal& goal) {
+  std::vector<std::string> notes{
+      "  evidence: measured runs of this very case, related ones of this engine and GPU, or none\n"};
+  const auto add = [&](bool applies, const std::string& mark, const std::string& text) {
+    const std::string note = terminal::wrapped("  " + mark + " ", text);
+    if (applies && std::ranges::find(notes, note) == notes.end()) notes.push_back(note);
+  };
+  for (const Option* option : shown) {
+    add(!option->departures.empty(), "*", "outside what the planner's constants were fitted on");
+    add(option->screened, "~", "sized roughly, as another option beats it");
+    add(asks_of_facility(goal) && option->facility && !option->facility->counts_hosts, ">",
+        "GPUs only, as the catalog has no watts for the rest of the node; --host-power gives them");
+  }
+  for (const Option* option : shown) {
+    for (const std::string& handicap : option->handicaps) add(true, "!", printable(option->gpu) + ": " + handicap);
+  }
+  return joined(notes, "");
+}
+
+std::string table_text(const Goal& goal, const Recommendation& result) {
+  const std::vector<Option>& options = result.options;
+  const bool one_gpu = std::ranges::count(options, true, &Option::best) == 1;
+  const std::vector<Column> columns = columns_for(goal, result);
+  std::vector<TextRow> rows(1);
+  std::string alignment;
+  for (const Column& column : columns) {
+    rows.front().push_back(column.heading);
+    alignment += column.alignment;
+  }
+  std::vector<const Option*> shown;
   for (std::size_t place = 0; place < options.size(); ++place) {
     const Option& option = options[place];
+    const std::string remark = remark_on(result, goal, place);
     constexpr std::size_t enough_of_one_gpu = 6;
-    if (!every_option && !option.frontier && !option.best && !(one_gpu && place < enough_of_one_gpu)) continue;
-    departs = departs || !option.departures.empty();
-    const std::string picked = picked_for(result, place);
-    rows.push_back({formatted("{}", option.gpus), printable(option.gpu) + (option.departures.empty() ? "" : " *"),
-                    formatted("{} x {}", option.replicas, describe(option.layout)), figure_text(option.max_rate),
-                    std::string(option.limited_by), milliseconds(option.tail.ttft_s), milliseconds(option.tail.tpot_s),
-                    figure_text(option.power_w), figure_text(result.j_per_token(option.power_w)),
-                    priced ? figure_text(option.cost_per_hour) : "",
-                    picked.empty() && option.frontier ? "trade-off" : picked});
+    if (!goal.list_all && remark.empty() && !option.best && !(one_gpu && place < enough_of_one_gpu)) continue;
+    shown.push_back(&option);
+    TextRow& row = rows.emplace_back();
+    for (const Column& column : columns) row.push_back(column.cell(option));
+    row.push_back(remark);
   }
-  std::string text = text_table(rows, "rllrlrrrrr");
-  if (departs) text += "  * outside what the constants were fitted on\n";
-  if (rows.size() <= options.size()) text += formatted("  --all lists all {} options.\n", options.size());
-  if (!priced) text += "  For the least cost, give prices: --price h100-sxm=2.5,l40s=0.9 --price-per-kwh 0.15\n";
+  std::string text = text_table(rows, alignment) + footnotes_text(shown, goal);
+  if (!goal.list_all && result.candidates > shown.size()) {
+    text +=
+        formatted("  Of {} candidates, {} were simulated. --all lists more.\n", result.candidates, result.simulated);
+  }
+  if (!result.picks.back())
+    text += "  For the least cost, give prices: --price h100-sxm=2.5,l40s=0.9 --price-per-kwh 0.15\n";
   return text;
 }
 
-std::string pick_text(const Recommendation& result, std::size_t place) {
-  const Option& option = result.options[place];
-  std::string text = formatted("\nFor the {}: {} x {}, as {} of {}\n  Allowed up to {} {}/s", picked_for(result, place),
-                               option.gpus, printable(option.gpu_name),
-                               option.replicas == 1 ? "1 replica" : formatted("{} replicas", option.replicas),
-                               describe(option.layout), figure_text(option.max_rate), result.workload.unit());
-  if (const auto& band = option.max_rate_band) {
-    text += formatted(" ({} to {} over the error band)", figure_text(band->low), figure_text(band->high));
-  }
-  text +=
-      formatted(". Mean TTFT {} ms, TPOT {} ms.\n", milliseconds(option.mean.ttft_s), milliseconds(option.mean.tpot_s));
-  if (option.cached_share >= 0.005)
-    text += formatted("  {:.0f} % of prompt tokens come from the prefix cache.\n", 100 * option.cached_share);
-  if (const auto& boxes = option.boxes) {
-    text += formatted("  In {} rated at {:.0f} W: at most {:.0f} W at the wall, {} J/token.\n",
-                      boxes->count == 1 ? "a box" : formatted("{} boxes", boxes->count), boxes->rated_w, boxes->power_w,
-                      figure_text(result.j_per_token(boxes->power_w)));
-  }
-  if (option.cost_per_hour)
-    text += formatted("  Costs {} per million output tokens.\n", figure_text(result.cost_per_million_tokens(option)));
+std::string settings_text(const Option& option) {
+  std::string text = formatted("{} with {} weights and a KV cache in {}", engine_of(option.engine).name,
+                               catalog::name_of(option.weights), catalog::name_of(option.kv));
+  if (option.mtp > 0) text += formatted(", MTP {}", option.mtp);
+  if (option.power_limit_w) text += formatted(", each GPU limited to {:g} W", *option.power_limit_w);
+  if (!option.prefill)
+    return formatted("{}, as {} of {}.", text,
+                     option.replicas == 1 ? "1 replica" : formatted("{} replicas", option.replicas),
+                     describe(option.layout));
+  return formatted("{}, as separate pools: {}.", text, setup_of(option));
+}
+
+std::string commands_text(const Option& option, bool verbose) {
+  constexpr std::size_t most_steps = 4;
   const bool several = option.replicas > 1;
-  return text + formatted("  Serve {}:\n{}  Check {}:\n    {}\n", several ? "each" : "it",
-                          launch_text(option.launch, "    "), several ? "one" : "it", option.measure);
+  std::string text = formatted("  Serve {}:\n", several ? "each" : "it");
+  if (option.limit_command) text += formatted("    {}\n", *option.limit_command);
+  if (verbose || option.launch.size() <= most_steps) {
+    text += launch_text(option.launch, "    ");
+  } else {
+    text += formatted("    # It takes {} commands. This prints them, as --verbose does:\n    {}\n",
+                      option.launch.size(), plan_command(option.flags));
+  }
+  return text + formatted("  Check {}:\n    {}\n", several ? "one" : "it", option.measure);
+}
+
+std::string pick_text(const Recommendation& result, const Goal& goal, std::size_t place, bool verbose) {
+  const Option& option = result.options[place];
+  std::string text =
+      formatted("\nFor the {}: {} x {}{}\n", picked_for(result, place), option.gpus, printable(option.gpu_name),
+                option.power_w ? ", drawing " + power_text(*option.power_w) : "");
+  const auto say = [&](const std::string& sentences) { text += terminal::wrapped("  ", sentences); };
+  say(settings_text(option));
+  const auto& band = option.max_rate_band;
+  say(formatted("Allowed up to {} {}/s{}. Mean TTFT {} ms and TPOT {} ms, at {} tok/s per GPU.",
+                figure_text(option.max_rate), result.workload.unit(),
+                band ? formatted(" (likely {} to {})", figure_text(band->low), figure_text(band->high)) : "",
+                milliseconds(option.mean.ttft_s), milliseconds(option.mean.tpot_s),
+                figure_text(result.output_tokens_per_s() / option.gpus)));
+  if (option.cached_share >= 0.005)
+    say(formatted("{:.0f} % of prompt tokens come from the prefix cache.", 100 * option.cached_share));
+  if (const auto& boxes = option.boxes; boxes && !goal.host_power_w) {
+    say(formatted("In {} rated at {}: at most {} at the wall, {} J/token.",
+                  boxes->count == 1 ? "a node" : formatted("{} nodes", boxes->count), power_text(boxes->rated_w),
+                  power_text(boxes->power_w), figure_text(result.j_per_token(boxes->power_w))));
+  }
+  if (const auto& facility = option.facility; facility && asks_of_facility(goal)) {
+    say(formatted("The facility draws {}{}, and {} with every GPU at its limit.", facility->counts_hosts ? "" : "over ",
+                  power_text(facility->power_w), power_text(facility->peak_w)));
+  }
+  if (option.cost_per_hour) {
+    say(formatted("Costs {} an hour, or {} per million output tokens.", figure_text(option.cost_per_hour),
+                  figure_text(result.cost_per_million_tokens(option))));
+  }
+  say("Evidence: " + option.evidence.summary);
+  return text + commands_text(option, verbose);
+}
+
+std::string blocked_text(const Recommendation& result, const Question& request, bool verbose) {
+  constexpr std::size_t few = 3;
+  const std::vector<Blocked>& rows = result.blocked;
+  if (!verbose && !result.options.empty() && rows.size() > few) {
+    const auto over_budget = std::ranges::count(rows, Status::over_budget, &Blocked::status);
+    return formatted("\n{} other GPUs have no option{}. --verbose says why.\n", rows.size(),
+                     over_budget > 0 ? formatted(", {} of them for the budget", over_budget) : "");
+  }
+  if (rows.empty()) return "";
+  std::string text = "\nBlocked\n";
+  for (const Blocked& row : rows) {
+    text += formatted(
+        "  {}: {}{}\n", printable(row.gpu), row.reason,
+        row.narrower_weights ? formatted("; it fits with --weights {}", catalog::name_of(*row.narrower_weights)) : "");
+  }
+  return request.gpu ? text : text + "  These are the presets' sizes; --gpu ID tries up to four nodes of one GPU.\n";
+}
+
+std::string untried_text(const Recommendation& result) {
+  if (result.not_tried.empty()) return "";
+  std::vector<std::string> what;
+  std::vector<std::string> flags;
+  for (const UntriedLever& untried : result.not_tried) {
+    what.push_back(untried.message);
+    flags.push_back(flag_of(untried.lever).name() + " any");
+  }
+  return "\n" + terminal::wrapped("Not tried: ", joined(what, ", ") + ". To try them, add") + "  " +
+         joined(flags, " ") + "\n";
 }
 
 }  // namespace
 
-std::string recommend_text(const Inputs& inputs, const Goal& goal, const Recommendation& result, bool every_option) {
+std::string recommend_text(const Inputs& inputs, const Goal& goal, const Recommendation& result, bool verbose) {
   std::string text = heading_text(inputs, goal, result.workload);
-  if (!result.options.empty()) text += "\n" + table_text(goal, result, every_option);
-  if (!result.blocked.empty()) text += "\nBlocked\n";
-  for (const Blocked& row : result.blocked) text += formatted("  {}: {}\n", printable(row.gpu), row.reason);
-  if (!result.blocked.empty() && !inputs.request.gpu)
-    text += "  These are the presets' sizes; --gpu ID tries up to 32 of one GPU.\n";
+  if (result.answer) text += pick_text(result, goal, *result.answer, verbose) + "\n" + table_text(goal, result);
   for (std::size_t place = 0; place < result.options.size(); ++place) {
-    if (!picked_for(result, place).empty()) text += pick_text(result, place);
+    if (place != result.answer && !picked_for(result, place).empty()) text += pick_text(result, goal, place, verbose);
   }
-  return text;
+  return text + blocked_text(result, inputs.request, verbose) + untried_text(result);
 }
 
 }  // namespace tokwatt::text

@@ -7,6 +7,6 @@
 namespace tokwatt::text {
 
 std::string recommend_text(const planner::Inputs& inputs, const planner::Goal& goal,
-                           const planner::Recommendation& result, bool every_option);
+                           const planner::Recommendation& result, bool verbose);
 
 }  // namespace tokwatt::text

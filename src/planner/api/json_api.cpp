@@ -26,18 +26,21 @@ Json document(const Json& result, const std::vector<Warning>& warnings) {
   return json;
 }
 
-catalog::Model model_of(const Json& json, const Inputs& inputs) {
+catalog::Entry description_of(const Json& json, const Inputs& inputs) {
   if (const std::string config = text_field(json, "model_config"); !config.empty()) {
-    return inputs.catalog.model(catalog::read_model_file(config, "config.json"), weights_of(inputs.request));
+    return catalog::read_model_file(config, "config.json");
   }
   if (!inputs.request.model) throw InputError("no model is chosen. Give `model` or `model_config`.");
-  return inputs.catalog.model(*inputs.request.model, weights_of(inputs.request));
+  return inputs.catalog.description(*inputs.request.model);
 }
 
 /// All but the model, which the calibration table does without.
 Inputs inputs_of(const Json& json, catalog::Catalog catalog, bool for_chosen_deployment) {
   std::vector<std::string_view> others{"op", "model_config", "catalog_file", "constants_file"};
-  if (text_field(json, "op") == "recommend") others.insert(others.end(), goal_keys.begin(), goal_keys.end());
+  if (text_field(json, "op") == "recommend") {
+    others.insert(others.end(), goal_keys.begin(), goal_keys.end());
+    for (const Lever lever : all_levers) others.push_back(flag_of(lever).key);
+  }
   Question request = request_from_json(json, others);
   if (!for_chosen_deployment) {
     std::erase_if(request.set, [](std::string_view setting) {
@@ -58,7 +61,7 @@ Inputs inputs_of(const Json& json, catalog::Catalog catalog, bool for_chosen_dep
   return {request, with_settings(std::move(catalog), request), {}, std::move(constants)};
 }
 
-Json respond(const Json& json, const catalog::Catalog& catalog) {
+Json respond(const Json& json, const catalog::Catalog& catalog, const ProgressObserver& progress) {
   const std::string op = json.is_object() ? text_field(json, "op") : "";
   if (op != "plan" && op != "curves" && op != "compare" && op != "recommend" && op != "calibration") {
     throw InputError("a request is a JSON object whose `op` is plan, curves, compare, recommend or calibration.");
@@ -69,14 +72,15 @@ Json respond(const Json& json, const catalog::Catalog& catalog) {
                                                            inputs.constants.name == "reference");
     return document(calibration_json(calibration), calibration.warnings);
   }
-  inputs.model = model_of(json, inputs);
+  const Goal goal = op == "recommend" ? goal_from_json(json, inputs.request) : Goal();
+  inputs.description = description_of(json, inputs);
+  inputs.model = inputs.catalog.model(*inputs.description, weights_of(inputs.request));
   if (op == "compare") {
     const Comparison comparison = compare(inputs);
     return document(compare_json(inputs, comparison), comparison.warnings);
   }
   if (op == "recommend") {
-    const Goal goal = goal_from_json(json);
-    const Recommendation result = recommend(inputs, goal);
+    const Recommendation result = recommend(inputs, goal, progress);
     return document(recommend_json(inputs, goal, result), result.warnings);
   }
   const Plan planned = plan(inputs);
@@ -114,8 +118,12 @@ Question read_description(std::string_view json_text, std::vector<Warning>& warn
 }
 
 std::string JsonApi::answer(std::string_view request_json) const {
+  return answer(request_json, [](const SearchProgress&) {});
+}
+
+std::string JsonApi::answer(std::string_view request_json, const ProgressObserver& progress) const {
   try {
-    return json_text(respond(parse_json(request_json, "the request"), catalog_), -1);
+    return json_text(respond(parse_json(request_json, "the request"), catalog_, progress), -1);
   } catch (const std::exception& failure) {
     return json_text(document(failure_json(failure), {}), -1);
   }

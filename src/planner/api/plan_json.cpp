@@ -314,12 +314,18 @@ Json compare_json(const Inputs& inputs, const Comparison& comparison) {
 }
 
 Json failure_json(const std::exception& failure) {
-  Json json{{"error", {{"kind", "input"}, {"message", failure.what()}, {"set_key", nullptr}, {"nearest", nullptr}}}};
+  Json json{{"error",
+             {{"kind", "input"},
+              {"message", failure.what()},
+              {"set_key", nullptr},
+              {"nearest", nullptr},
+              {"narrower_weights", nullptr}}}};
   if (dynamic_cast<const MissingValue*>(&failure) != nullptr) {
     json["error"].update({{"kind", "missing"}, {"set_key", set_key_json(failure.what())}});
   } else if (const auto* refusal = dynamic_cast<const Refusal*>(&failure)) {
     json["error"]["kind"] = refusal->obstacle.memory ? "does_not_fit" : "refused";
     if (refusal->nearest) json["error"]["nearest"] = nearest_json(*refusal->nearest);
+    if (refusal->narrower_weights) json["error"]["narrower_weights"] = catalog::name_of(*refusal->narrower_weights);
     if (refusal->obstacle.memory) json["memory"] = memory_json(*refusal->obstacle.memory);
   }
   return json;

@@ -1,11 +1,14 @@
 #include "planner/search/candidates.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
+#include <set>
 
 #include "base/format.hpp"
 #include "catalog/words.hpp"
 #include "planner/search/layouts.hpp"
+#include "planner/search/pool_flags.hpp"
 
 namespace tokwatt::planner {
 namespace {
@@ -24,7 +27,7 @@ Question with_room(Question host, const catalog::Catalog& catalog) {
   const catalog::Hardware one = hardware_of(host, catalog);
   if (is_mixed(one)) return host;
   host.gpus = usual_gpus_per_box(catalog, one.gpu.id);
-  host.boxes = host.boxes.value_or(most_boxes);
+  host.boxes = host.boxes.value_or(std::max(most_boxes, one.rack_gpus / *host.gpus));
   return host;
 }
 
@@ -60,9 +63,24 @@ std::vector<Question> shares_of(const Question& host, const catalog::Hardware& w
     if (whole.gpus_per_box % gpus == 0) add(gpus, 1);
   }
   for (int boxes = is_mixed(whole) ? whole.boxes : 1; boxes <= whole.boxes; ++boxes) {
-    if (whole.boxes % boxes == 0) add(whole.gpus_per_box, boxes);
+    // A rack has 18 boxes, and heads and experts come in powers of two.
+    const bool in_rack = whole.rack_gpus > 0 && std::has_single_bit(static_cast<unsigned>(boxes));
+    if (in_rack || whole.boxes % boxes == 0) add(whole.gpus_per_box, boxes);
   }
   return shares;
+}
+
+/// A GPU that is named alone may be in a preset whose node has a rating.
+void borrow_node_rating(CandidateServer& server, const catalog::Catalog& catalog) {
+  if (server.host_rated_w || server.flags.preset || server.flags.box) return;
+  for (const std::string& id : catalog.ids(catalog::Kind::preset)) {
+    const catalog::Hardware preset = catalog.preset(id);
+    if (preset.gpu.id != server.hardware.gpu.id || !preset.box_power_w.value) continue;
+    if (preset.gpus_per_box < server.hardware.gpus_per_box) continue;
+    server.gpus_per_host = preset.gpus_per_box;
+    server.host_rated_w = preset.box_power_w.value;
+    return;
+  }
 }
 
 /// Equal for hardware that serves alike, whichever preset it is a part of.
@@ -97,7 +115,8 @@ std::vector<CandidateServer> candidate_servers(const Inputs& inputs) {
   }
 
   std::vector<CandidateServer> servers;
-  for (const auto& [identity, place] : places) {
+  for (auto& [identity, place] : places) {
+    borrow_node_rating(place, inputs.catalog);
     for (const Layout& layout : all_layouts(place.hardware.gpus(), inputs.model.has_experts())) {
       // Data parallelism without EP is copies of a smaller server.
       if ((layout.dp > 1 && !layout.ep) || !is_asked_for(layout, inputs.request)) continue;
@@ -115,6 +134,30 @@ std::vector<CandidateServer> candidate_servers(const Inputs& inputs) {
         "out --dp unless it goes with --ep.");
   }
   return servers;
+}
+
+std::vector<CandidateServer> candidate_workers(const Inputs& inputs, const std::vector<CandidateServer>& servers) {
+  std::vector<CandidateServer> workers;
+  std::set<std::string> seen;
+  for (const CandidateServer& server : servers) {
+    const std::string& gpu = server.hardware.gpu.id;
+    if (is_mixed(server.hardware) || (server.layout.pp > 1 && !inputs.request.pp)) continue;
+    if (!seen.insert(gpu + " " + describe(server.layout)).second) continue;
+    Question nodes = inputs.request;
+    nodes.tp = nodes.pp = nodes.dp = nodes.boxes = std::nullopt;
+    nodes.ep = false;
+    if (nodes.gpu || !(nodes.preset || nodes.box)) nodes.gpu = gpu;
+    const catalog::Hardware node = node_of(nodes, inputs.catalog);
+    const Deployment worker = worker_of(nodes, Role::decode, server.layout, inputs.model, inputs.catalog);
+    CandidateServer& added = workers.emplace_back(
+        CandidateServer{nodes, worker.hardware, server.layout, node.gpus_per_box, node.box_power_w.value});
+    if (!added.host_rated_w)
+      std::tie(added.gpus_per_host, added.host_rated_w) = std::tie(server.gpus_per_host, server.host_rated_w);
+  }
+  std::stable_sort(workers.begin(), workers.end(), [](const CandidateServer& first, const CandidateServer& second) {
+    return first.hardware.gpu.id < second.hardware.gpu.id;
+  });
+  return workers;
 }
 
 }  // namespace tokwatt::planner

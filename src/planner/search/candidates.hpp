@@ -18,7 +18,12 @@ struct CandidateServer {
 };
 
 /// Every distinct server that the presets have room for, or the hardware that the request names: whole boxes, and
-/// equal parts of one. A GPU named alone stands for up to four boxes of eight. The request's layout flags filter them.
+/// equal parts of one. A GPU named alone stands for up to four boxes, or a rack. The request's layout flags filter
+/// them.
 std::vector<CandidateServer> candidate_servers(const Inputs& inputs);
+
+/// Their layouts as workers of separate pools, GPU by GPU. The flags name only the nodes, of which pools take any
+/// number.
+std::vector<CandidateServer> candidate_workers(const Inputs& inputs, const std::vector<CandidateServer>& servers);
 
 }  // namespace tokwatt::planner

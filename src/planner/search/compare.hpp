@@ -10,8 +10,9 @@
 
 namespace tokwatt::planner {
 
-enum class Status { ok, missing, does_not_fit, refused };
-inline constexpr std::array<std::string_view, 4> status_names{"ok", "missing", "does_not_fit", "refused"};
+enum class Status { ok, missing, does_not_fit, refused, over_budget };
+inline constexpr std::array<std::string_view, 5> status_names{"ok", "missing", "does_not_fit", "refused",
+                                                              "over_budget"};
 
 /// One layout of one preset.
 struct Candidate {

@@ -8,6 +8,7 @@
 #include "planner/cost/release.hpp"
 #include "planner/search/bands.hpp"
 #include "planner/search/commands.hpp"
+#include "planner/search/formats.hpp"
 #include "planner/search/limits.hpp"
 #include "planner/search/plan_warnings.hpp"
 #include "planner/search/pool_flags.hpp"
@@ -17,8 +18,15 @@
 namespace tokwatt::planner {
 namespace {
 
-std::string refusal_message(const Obstacle& obstacle, const std::optional<Question>& nearest) {
+std::string refusal_message(const Obstacle& obstacle, const std::optional<Question>& nearest,
+                            std::optional<catalog::Format> format) {
   if (obstacle.in_any_layout) return obstacle.reason + ".";
+  if (format) {
+    const std::string smaller =
+        formatted("{}. It fits as it is with --weights {}, which may change the model's quality.", obstacle.reason,
+                  catalog::name_of(*format));
+    return nearest ? formatted("{} The nearest that works: {}", smaller, command_line(words_of(*nearest))) : smaller;
+  }
   if (!nearest)
     return formatted("{}. No layout of up to 1024 such GPUs works: try narrower --weights or a larger GPU.",
                      obstacle.reason);
@@ -31,8 +39,11 @@ double limit_tpot_s(const StepMix& mix, const Deployment& deployment, const Cons
 
 }  // namespace
 
-Refusal::Refusal(Obstacle found, std::optional<Question> flags)
-    : InputError(refusal_message(found, flags)), obstacle(std::move(found)), nearest(std::move(flags)) {}
+Refusal::Refusal(Obstacle found, std::optional<Question> flags, std::optional<catalog::Format> format)
+    : InputError(refusal_message(found, flags, format)),
+      obstacle(std::move(found)),
+      nearest(std::move(flags)),
+      narrower_weights(format) {}
 
 Constants lossless(const Constants& constants) {
   // Which experts are visited and which drafts are accepted depends on the text, not on the engine.
@@ -75,7 +86,8 @@ Headroom headroom(const Deployment& deployment, const Constants& constants, cons
 Deployment startable_deployment(const Inputs& inputs) {
   Deployment deployment = deployment_of(inputs.request, inputs.model, inputs.catalog);
   if (auto obstacle = settle(deployment, inputs.request, inputs.constants.values)) {
-    throw Refusal(*obstacle, nearest_that_works(inputs, deployment));
+    throw Refusal(*obstacle, nearest_that_works(inputs, deployment),
+                  obstacle->memory ? narrower_that_fits(inputs, deployment) : std::nullopt);
   }
   return deployment;
 }

@@ -11,10 +11,11 @@ namespace tokwatt::planner {
 
 /// A deployment that vLLM would not start.
 struct Refusal : InputError {
-  Refusal(Obstacle found, std::optional<Question> flags);
+  Refusal(Obstacle found, std::optional<Question> flags, std::optional<catalog::Format> format = {});
 
   Obstacle obstacle;
-  std::optional<Question> nearest;  ///< the flags to change
+  std::optional<Question> nearest;                  ///< the flags to change
+  std::optional<catalog::Format> narrower_weights;  ///< with which it would start as it is
 };
 
 /// Per million output tokens, in the currency of the prices.

@@ -8,7 +8,8 @@ namespace tokwatt::planner {
 namespace {
 
 bool sets_tdp(const Question& request) {
-  return std::ranges::any_of(request.set, [](const std::string& text) { return text.find(".tdp_w=") != text.npos; });
+  return std::any_of(request.set.begin(), request.set.end(),
+                     [](const std::string& text) { return text.find(".tdp_w=") != text.npos; });
 }
 
 std::optional<double> tdp_in(const catalog::Catalog& catalog, const std::string& gpu) {

@@ -20,6 +20,7 @@ struct Inputs {
   catalog::Model model;
   ConstantSet constants;
   std::shared_ptr<const workload::Spec> trace = {};  ///< of which only the trace is read
+  std::optional<catalog::Entry> description = {};    ///< from which `model` was built, to build it in other formats
 };
 
 /// The catalog with the request's ID.FIELD settings.
