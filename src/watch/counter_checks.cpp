@@ -45,15 +45,19 @@ std::optional<std::string> CounterChecks::fault_before(const CounterReading& rea
 
 bool CounterChecks::went_back(const CounterReading& reading) {
   if (!last_) return false;
-  // A count that fell and comes back to where it was is a bad reading, or another replica's behind one address.
-  const bool came_back = fell_from_tokens_ && reading.output_tokens >= *fell_from_tokens_;
-  if (came_back) fell_from_tokens_.reset();
+  // A count that fell and jumps back to where it was is a bad reading, or another replica's behind one address.
+  // After a restart it climbs there in ordinary steps.
+  bool came_back = false;
+  if (fall_ && reading.output_tokens >= fall_->from_tokens) {
+    came_back = reading.output_tokens - last_->output_tokens > (fall_->from_tokens - fall_->to_tokens) / 2;
+    fall_.reset();
+  }
   const bool fell = std::ranges::any_of(reading.counters, [&](const auto& counter) {
     const auto before = last_->counters.find(counter.first);
     return before != last_->counters.end() && counter.second < before->second;
   });
   if (!fell && !was_replaced(*last_, reading)) return came_back;
-  if (reading.output_tokens < last_->output_tokens) fell_from_tokens_ = last_->output_tokens;
+  if (reading.output_tokens < last_->output_tokens) fall_ = Fall{last_->output_tokens, reading.output_tokens};
   // No server restarts this often, so the steps up between the falls are no work either.
   if (reading.time_s < std::exchange(fell_s_, reading.time_s) + repeated_fall_s)
     doubted_until_s_ = reading.time_s + repeated_fall_s;

@@ -26,13 +26,18 @@ class CounterChecks {
   [[nodiscard]] double still_s() const { return last_ ? last_->time_s - moved_s_ : 0; }
 
  private:
+  struct Fall {
+    double from_tokens = 0;
+    double to_tokens = 0;
+  };
+
   bool went_back(const CounterReading& reading);
   bool lacks_a_series(const CounterReading& reading, bool restarted);
   bool leapt(const CounterReading& reading);
 
   std::optional<CounterReading> last_;
   std::map<std::string, double> seen_s_;  ///< when each series was last there
-  std::optional<double> fell_from_tokens_;
+  std::optional<Fall> fall_;
   double fell_s_ = -HUGE_VAL;
   double doubted_until_s_ = -HUGE_VAL;
   double moved_s_ = 0;

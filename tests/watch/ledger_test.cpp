@@ -95,9 +95,12 @@ TEST(Ledger, ReplicasWithTheirOwnLabelsBehindOneAddressAreNotCountedNorCalledUp)
 }
 
 TEST(Ledger, LeavesOutTheStepInWhichCountersWereReset) {
-  VirtualWatch watch;
-  watch.world.at(200.2, [&] { watch.world.server().reset_counters(); });
-  EXPECT_EQ(uncounted_s(checked(watch), Cause::server), 1);
+  // After the earlier reset, the counters climb past where they stood.
+  for (const double reset_s : {200.2, 50.2}) {
+    VirtualWatch watch;
+    watch.world.at(reset_s, [&] { watch.world.server().reset_counters(); });
+    EXPECT_EQ(uncounted_s(checked(watch), Cause::server), 1);
+  }
 }
 
 TEST(Ledger, ADipOfACounterAddsNoTokens) {
