@@ -1,6 +1,7 @@
 #include "calibrate/served_deployment.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <set>
 
@@ -35,6 +36,22 @@ Files files_of(const Segment& server, const planner::Question& flags) {
   return files;
 }
 
+/// A recorded version is the engine's name and its release. A build from source has no true one, such as 0.1.dev.
+void fill_in_engine(planner::Question& request, std::string_view version) {
+  for (const auto& [lead, key] : {std::pair<std::string_view, const char*>{"vllm ", "vllm"},
+                                  {"sglang ", "sglang"},
+                                  {"tensorrt-llm ", "trtllm"}}) {
+    if (!version.starts_with(lead)) continue;
+    if (!request.engine) request.engine = key;
+    const std::string_view release = version.substr(lead.size());
+    const auto digit = [&](std::size_t at) { return std::isdigit(static_cast<unsigned char>(release[at])) != 0; };
+    const bool numbered = release.size() > 2 && digit(0) && release[1] == '.' && digit(2);
+    const bool from_source = release.starts_with("0.0") || release.starts_with("0.1.");
+    if (!request.engine_version && numbered && !from_source && planner::engine_named(*request.engine).key == key)
+      request.engine_version = release;
+  }
+}
+
 void fill_in_from_segment(planner::Question& request, const Segment& server, const Files& files, Spelling spelling) {
   const catalog::Catalog catalog = load_catalog(request.catalog, {}, files);
   if (!request.model) {
@@ -44,11 +61,7 @@ void fill_in_from_segment(planner::Question& request, const Segment& server, con
     }
     request.model = server.model;
   }
-  // A build from source calls itself 0.1.dev.
-  const std::string version = server.server_version.value_or("");
-  if (!request.engine_version && version.starts_with("vllm 0.") && !version.starts_with("vllm 0.1.") &&
-      version.find_first_of("123456789") == std::string_view("vllm 0.").size())
-    request.engine_version = version;
+  fill_in_engine(request, server.server_version.value_or(""));
   if (request.preset || request.box) return;
   std::set<std::optional<std::string>> ids;
   for (const Device& device : server.devices) {
@@ -67,7 +80,7 @@ void assume_servers_defaults(planner::Inputs& inputs, const Segment& server) {
   constexpr std::string_view lead = "vllm 0.";
   const std::string version = server.server_version.value_or("");
   int minor = 0;
-  if (!version.starts_with(lead)) return;
+  if (!version.starts_with(lead) || planner::engine_named(*inputs.request.engine).id != planner::EngineId::vllm) return;
   if (std::from_chars(version.data() + lead.size(), version.data() + version.size(), minor).ec != std::errc()) return;
   planner::Question& request = inputs.request;
   const double share = planner::vllm_memory_share(minor);

@@ -43,7 +43,7 @@ std::string points_text(const std::vector<Point>& points, const std::vector<Stag
   return text_table(rows, "llrrrrrr") + (all_fitted ? "" : "  * shown, but not in the fit\n");
 }
 
-std::string summary_text(const std::vector<Point>& points, const std::vector<Stage>& stages) {
+std::string errors_table(const std::vector<Point>& points, const std::vector<Stage>& stages) {
   std::vector<TextRow> rows{with_headings({"", "points"}, stages)};
   for (const Quantity quantity : all_quantities) {
     const auto count = std::ranges::count(points, quantity, &Point::quantity);
@@ -54,8 +54,16 @@ std::string summary_text(const std::vector<Point>& points, const std::vector<Sta
       rows.back().push_back(errors ? formatted("{:.1f} / {:.1f}", 100 * errors->median, 100 * errors->p90) : "-");
     }
   }
+  return text_table(rows, "lrrrrr");
+}
+
+std::string summary_text(const Calibration& calibration, const std::vector<Stage>& stages, bool every_point) {
+  std::string tables = errors_table(calibration.points, stages);
+  for (const auto& [software, points] : calibration.software_points)
+    tables +=
+        formatted("{}\n{}{}", software, every_point ? points_text(points, stages) : "", errors_table(points, stages));
   const bool left_out = std::ranges::find(stages, Stage::left_out) != stages.end();
-  return "Absolute error in percent: median / 90th percentile\n" + text_table(rows, "lrrrrr") +
+  return "Absolute error in percent: median / 90th percentile\n" + tables +
          (left_out ? "  Left out: predicted by a fit that saw neither the point nor its near-copies.\n" : "");
 }
 
@@ -96,7 +104,7 @@ std::string calibration_text(const Calibration& calibration, bool every_point) {
                    every_point || points.size() <= most_listed
                        ? points_text(points, stages)
                        : formatted("--all lists the {} points.\n", points.size()),
-                   summary_text(points, stages));
+                   summary_text(calibration, stages, every_point));
 }
 
 }  // namespace tokwatt::text

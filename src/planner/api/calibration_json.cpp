@@ -145,6 +145,16 @@ Json point_json(const Point& point) {
   return json;
 }
 
+/// {errors, points}
+Json points_json(const std::vector<Point>& points) {
+  Json json;
+  for (std::size_t stage = 0; stage < stage_names.size(); ++stage)
+    json["errors"][std::string(stage_names[stage])] = accuracy_json(accuracy_of(points, static_cast<Stage>(stage)));
+  Json& list = json["points"] = Json::array();
+  for (const Point& point : points) list.push_back(point_json(point));
+  return json;
+}
+
 }  // namespace
 
 ConstantSet read_constants(std::string_view text, std::string_view origin) {
@@ -170,12 +180,14 @@ Json calibration_json(const Calibration& calibration) {
                                       {"description", info.description},
                                       {"fitted", fitted}});
   }
-  for (std::size_t stage = 0; stage < stage_names.size(); ++stage) {
-    json["errors"][std::string(stage_names[stage])] =
-        accuracy_json(accuracy_of(calibration.points, static_cast<Stage>(stage)));
+  json.update(points_json(calibration.points));
+  for (const auto& [software, points] : calibration.software_points) json["software"][software] = points_json(points);
+  for (const auto& [group, fold] : calibration.software_folds) {
+    for (const ConstantInfo& info : constant_infos()) {
+      if (info.in(fold) != info.in(calibration.constants.values))
+        json["left_out_constants"][group][info.name] = info.in(fold);
+    }
   }
-  Json& points = json["points"] = Json::array();
-  for (const Point& point : calibration.points) points.push_back(point_json(point));
   return json;
 }
 

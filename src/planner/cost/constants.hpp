@@ -76,6 +76,22 @@ struct Constants {
   double limit_sharpness = 2.5;
   double graph_prompts = 1;
   double mesh_step_us = 0;
+  double fp8_experts = 1;
+  double older_experts = 1;
+  double sglang_kernels = 1;
+  double sglang_host = 1;
+  double sglang_launches = 1;
+  double sglang_experts = 1;
+  double trtllm_kernels = 1;
+  double trtllm_host = 1;
+  double trtllm_launches = 1;
+  double trtllm_experts = 1;
+  double graphed_drafts = 1;
+  double rocm_kernels = 1;
+  double rocm_launches = 1;
+  double rocm_bandwidth = 1;
+  double rocm_compute = 1;
+  double older_rocm = 1;
 };
 
 /// What a constant means, and what is believed of it before any measurement.

@@ -50,6 +50,7 @@ struct Settings {
   std::optional<double> power_limit_w;  ///< of each GPU, where it is below the rating
   EngineId engine = EngineId::vllm;
   std::optional<int> release = {};  ///< of another engine than vLLM: 512 for 0.5.12, 10300 for 1.3; absent for today's
+  std::optional<int> graph_tokens = {};  ///< the largest step that vLLM captures as a CUDA graph, if a flag sets it
 };
 
 struct Deployment {

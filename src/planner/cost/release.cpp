@@ -18,7 +18,7 @@ constexpr int last_sorting_minor = 12;
 
 /// Those that were measured, oldest first, and then any later one whose flags are known. The last is the default.
 std::span<const int> known_releases(EngineId engine) {
-  static constexpr std::array sglang{501, 502, 503, 506, 508, 509, 510, 512, 10000};
+  static constexpr std::array sglang{501, 502, 503, 505, 506, 508, 509, 510, 512, 10000};
   static constexpr std::array trtllm{10000, 10100, 10200, 10300};
   return engine == EngineId::sglang ? std::span<const int>(sglang) : trtllm;
 }
@@ -36,13 +36,14 @@ std::array<int, 3> release_numbers(std::string_view version) {
     at = std::from_chars(at, end, part).ptr;
     if (at == end || *at++ != '.') break;
   }
-  if (std::ranges::min(numbers) < 0)
+  if (*std::min_element(numbers.begin(), numbers.end()) < 0)
     throw InputError(formatted("--engine-version takes a release, such as 0.10.2, not '{}'.", printable(version)));
   return numbers;
 }
 
 int nearest_of(std::span<const int> known, int wanted) {
-  return *std::ranges::min_element(known, {}, [&](int each) { return std::abs(each - wanted); });
+  return *std::min_element(known.begin(), known.end(),
+                           [&](int first, int second) { return std::abs(first - wanted) < std::abs(second - wanted); });
 }
 
 /// From 1 for an engine's oldest measured release to 0 for its newest. Each engine's span about the same year.
@@ -53,6 +54,32 @@ double release_age(const Constants& constants, const Settings& settings) {
   if (settings.engine == EngineId::sglang) return between(501, 512, release_of(settings));
   if (settings.engine == EngineId::trtllm) return between(10000, 10300, release_of(settings));
   return between(measured_minors.front(), measured_minors.back(), vllm_minor(constants, settings));
+}
+
+void slow_experts(Constants& constants, double factor) {
+  constants.portable_ps_per_byte *= factor;
+  constants.expert_compute /= factor;
+}
+
+void apply_engine(Constants& constants, EngineId engine) {
+  const bool sglang = engine == EngineId::sglang;
+  const double host = sglang ? constants.sglang_host : constants.trtllm_host;
+  constants.launch_ms *= host;
+  constants.request_us *= host;
+  constants.kernel_us *= sglang ? constants.sglang_kernels : constants.trtllm_kernels;
+  constants.eager_layer_us *= sglang ? constants.sglang_launches : constants.trtllm_launches;
+  slow_experts(constants, sglang ? constants.sglang_experts : constants.trtllm_experts);
+  constants.draft_ms *= constants.graphed_drafts;
+  // Their commands capture a graph for every batch of decodes, and the measured runs had few for steps with prompts.
+  constants.graph_tokens = std::numeric_limits<double>::infinity();
+  constants.graph_prompts = 0;
+}
+
+void apply_rocm(Constants& constants, double age) {
+  constants.kernel_us *= constants.rocm_kernels * std::pow(constants.older_rocm, age);
+  constants.eager_layer_us *= constants.rocm_launches;
+  constants.bandwidth_fraction = std::min(constants.bandwidth_fraction * constants.rocm_bandwidth, 1.0);
+  constants.mfu = std::min(constants.mfu * constants.rocm_compute, 1.0);
 }
 
 }  // namespace
@@ -94,15 +121,14 @@ Constants as_deployed(Constants constants, const Deployment& deployment) {
   constants.launch_ms *= host;
   constants.request_us *= host;
   constants.kernel_us *= std::pow(constants.older_kernels, age);
+  slow_experts(constants, std::pow(constants.older_experts, age));
   if (vllm && settings.top_p && vllm_minor(constants, settings) <= last_sorting_minor) {
     constants.sampling_passes += constants.sorting_passes;
     constants.launch_ms += constants.sorting_ms;
   }
-  if (!vllm) {
-    // Their commands capture a graph for every batch of decodes, and none for a step with prompts.
-    constants.graph_tokens = std::numeric_limits<double>::infinity();
-    constants.graph_prompts = 0;
-  }
+  if (settings.graph_tokens) constants.graph_tokens = *settings.graph_tokens;
+  if (!vllm) apply_engine(constants, settings.engine);
+  if (gpu.vendor == "amd") apply_rocm(constants, age);
   if (vllm && gpu.generation == "blackwell") constants.request_us *= constants.flashinfer_host;
   // An H100 has this many, and long multiplies hold it at its power limit. A GPU with more keeps less of its peak.
   constexpr double usual_tflops_per_w = 1.4;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "planner/cost/release.hpp"
+
 namespace tokwatt::planner {
 namespace {
 
@@ -26,15 +28,20 @@ Multiply multiply_by(const catalog::Weights& weights, const Deployment& deployme
   return {weights.bytes, 2 * weights.parameters / (tflops->required() * 1e12 * mfu)};
 }
 
-/// FP4 experts on a GPU with that tensor path run the vendor's fused kernels; all others run Triton's or Marlin.
-bool has_native_kernels(const catalog::Experts& experts, const Deployment& deployment) {
+/// FP4 experts on a GPU with that tensor path run the vendor's fused kernels. On a B200 and its kin so do FP8 and
+/// 16-bit ones, under vLLM from 0.19 and 0.26 on. All others run Triton's or Marlin.
+bool has_native_kernels(const catalog::Experts& experts, const Deployment& deployment, const Constants& constants) {
   const Format format = experts.each.format;
-  return (format == Format::nvfp4 || format == Format::mxfp4) && !deployment.settings.weight_only &&
-         deployment.hardware.gpu.native_tflops(format) != nullptr;
+  const Settings& settings = deployment.settings;
+  const catalog::Gpu& gpu = deployment.hardware.gpu;
+  if (settings.weight_only) return false;
+  if (format == Format::nvfp4 || format == Format::mxfp4) return gpu.native_tflops(format) != nullptr;
+  if (gpu.generation != "blackwell" || (format != Format::fp8 && !catalog::is_16_bit(format))) return false;
+  return settings.engine != EngineId::vllm || vllm_minor(constants, settings) >= (format == Format::fp8 ? 19 : 26);
 }
 
 /// About how many kernels vLLM launches for a layer. At a small batch each takes a few microseconds, whatever it does.
-int kernel_count(const catalog::LayerGroup& group, const Deployment& deployment) {
+int kernel_count(const catalog::LayerGroup& group, const Deployment& deployment, const Constants& constants) {
   constexpr int attention_kernels = 7;  // norms, projections, rotary embedding, cache write, attention
   constexpr int qk_norm_kernels = 3;
   constexpr int staging_kernels = 4;  // of latent, sparse or recurrent attention
@@ -54,7 +61,7 @@ int kernel_count(const catalog::LayerGroup& group, const Deployment& deployment)
     count += staging_kernels;
   }
   if (experts.count > 0) {
-    count += has_native_kernels(experts, deployment) ? native_expert_kernels : portable_expert_kernels;
+    count += has_native_kernels(experts, deployment, constants) ? native_expert_kernels : portable_expert_kernels;
     if (experts.beside_shared) count += shared_expert_kernels;
   } else if (group.blocks > 1 || attention.kind == Mixer::none) {
     count += mlp_kernels;
@@ -82,7 +89,7 @@ Stack stack_of(const std::vector<catalog::LayerGroup>& groups, const Deployment&
     const double layers = group.count;
     stack.layers += layers;
     stack.blocks += layers * group.blocks;
-    stack.kernels += layers * kernel_count(group, deployment);
+    stack.kernels += layers * kernel_count(group, deployment, constants);
     for (const catalog::Weights& weights : group.dense) stack.dense.add(multiply(weights), layers * weights.share(tp));
     if (group.attention.kind != Mixer::none) stack.attention.push_back({layers, group.attention});
     if (const catalog::Experts& experts = group.experts; experts.count > 0) {
@@ -90,8 +97,13 @@ Stack stack_of(const std::vector<catalog::LayerGroup>& groups, const Deployment&
                          .experts = static_cast<double>(experts.count),
                          .per_token = static_cast<double>(experts.per_token),
                          .token_bytes = 2.0 * experts.input_width};
-      if (!has_native_kernels(experts, deployment)) added.extra_s_per_byte = constants.portable_ps_per_byte * 1e-12;
+      if (!has_native_kernels(experts, deployment, constants))
+        added.extra_s_per_byte = constants.portable_ps_per_byte * 1e-12;
       added.each.add(multiply(experts.each), expert_padding(experts, deployment.layout));
+      if (experts.each.format == Format::fp8) {
+        added.extra_s_per_byte *= constants.fp8_experts;
+        added.each.compute_s_per_row *= constants.fp8_experts;
+      }
       stack.experts.push_back(added);
     }
   }

@@ -29,9 +29,9 @@ const Engine& engine_of(EngineId id) {
 
 const Engine& engine_named(std::string_view name) {
   const auto same = [&](std::string_view known) {
-    return std::ranges::equal(name, known, [](unsigned char first, unsigned char second) {
-      return std::tolower(first) == std::tolower(second);
-    });
+    return std::equal(
+        name.begin(), name.end(), known.begin(), known.end(),
+        [](unsigned char first, unsigned char second) { return std::tolower(first) == std::tolower(second); });
   };
   for (const EngineId id : all_engines) {
     if (same(engine_of(id).key) || same(engine_of(id).name)) return engine_of(id);

@@ -74,6 +74,10 @@ CommandWords vllm_flags(const Deployment& deployment, bool headless) {
   line.add("--gpu-memory-utilization", settings.gpu_memory_utilization);
   line.add("--max-num-batched-tokens", settings.max_num_batched_tokens);
   line.add("--max-num-seqs", settings.max_num_seqs);
+  if (settings.graph_tokens) {
+    line.add(is_older_than(settings, 12) ? "--cuda-graph-sizes" : "--max-cudagraph-capture-size",
+             *settings.graph_tokens);
+  }
   if (settings.prefix_caching)
     line.words.emplace_back(*settings.prefix_caching ? "--enable-prefix-caching" : "--no-enable-prefix-caching");
   if (settings.api_server_count > 1 && !headless) line.add("--api-server-count", settings.api_server_count * dp);

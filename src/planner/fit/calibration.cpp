@@ -30,24 +30,43 @@ class Sheet {
     for (std::size_t row = 0; row < rows_.size(); ++row) fill_row(row, stage, constants);
   }
 
-  /// Each row by a fit that saw no row with its key. Past `most_folds` keys, several are left out at a time.
-  void fill_left_out(Stage stage, const Fitter& fitter, const Key& key, const ForEach& for_each,
-                     std::size_t most_folds = SIZE_MAX) {
+  /// Each row by a fit that saw no row with its key, and returns those fits by key. Past `most_folds` keys, several
+  /// are left out at a time.
+  std::map<std::string, Constants> fill_left_out(Stage stage, const Fitter& fitter, const Key& key,
+                                                 const ForEach& for_each, std::size_t most_folds = SIZE_MAX) {
     std::map<std::string, std::size_t> fold_of;
     for (const Observation& row : rows_) fold_of.emplace(key(row), fold_of.size() % most_folds);
-    if (fold_of.size() < 2) return;
-    for_each(std::min(fold_of.size(), most_folds), [&](std::size_t fold) {
+    if (fold_of.size() < 2) return {};
+    std::vector<Constants> fits(std::min(fold_of.size(), most_folds));
+    for_each(fits.size(), [&](std::size_t fold) {
       const auto left_out = [&](const Observation& row) { return fold_of.at(key(row)) == fold; };
-      const Constants constants = fitter.without(left_out);
+      const Constants& constants = fits[fold] = fitter.without(left_out);
       for (std::size_t row = 0; row < rows_.size(); ++row) {
         if (left_out(rows_[row])) fill_row(row, stage, constants);
       }
     });
+    std::map<std::string, Constants> by_key;
+    for (const auto& [name, fold] : fold_of) by_key[name] = fits[fold];
+    return by_key;
+  }
+
+  /// For the public measurements: each software's points are kept apart from those of vLLM on NVIDIA GPUs.
+  void append_by_software(Calibration& calibration) const {
+    append([&](const Observation& row) -> std::vector<Point>& {
+      const std::string software = software_of(row.deployment);
+      return software.empty() ? calibration.points : calibration.software_points[software];
+    });
   }
 
   void append_to(std::vector<Point>& points) const {
+    append([&](const Observation&) -> std::vector<Point>& { return points; });
+  }
+
+ private:
+  void append(const std::function<std::vector<Point>&(const Observation&)>& list_of) const {
     for (std::size_t i = 0; i < rows_.size(); ++i) {
       const Observation& row = rows_[i];
+      std::vector<Point>& points = list_of(row);
       for (const Quantity quantity : all_quantities) {
         if (!row.measured[quantity]) continue;
         Point point{
@@ -60,7 +79,6 @@ class Sheet {
     }
   }
 
- private:
   void fill_row(std::size_t row, Stage stage, const Constants& constants) {
     figures_[row][static_cast<std::size_t>(stage)] = predict(rows_[row], constants);
   }
@@ -96,7 +114,7 @@ void cover(Coverage& coverage, const Rows& rows, const Constants& constants) {
                              ? serve(row.deployment, constants, row.workload).batch
                              : row.workload.concurrency / row.deployment.layout.dp;
     coverage.include(row.deployment, batch, row.workload.context());
-    if (row.weight[Quantity::power]) ++coverage.cases[case_of(row.deployment)].with_power;
+    if (row.measured[Quantity::power]) ++coverage.cases[case_of(row.deployment)].with_power;
   }
 }
 
@@ -126,6 +144,37 @@ Errors errors_of(const std::vector<double>& signed_errors) {
     errors.low = 1 / errors.high;
   }
   return errors;
+}
+
+/// Two independent errors together, by their logarithms.
+Errors compounded(const Errors& first, const Errors& second) {
+  const auto ratio = [](double one, double other) { return std::exp(std::hypot(std::log(one), std::log(other))); };
+  return {0,
+          std::hypot(first.mean, second.mean),
+          std::hypot(first.median, second.median),
+          std::hypot(first.p90, second.p90),
+          1 / ratio(first.low, second.low),
+          ratio(first.high, second.high)};
+}
+
+/// A few groups cannot show how far off an unmeasured case may be, so there `vllm`'s errors are added to their own.
+/// Power and energy have too few runs for a band of their own, and take vLLM's with the error of speed.
+SoftwareAccuracy software_accuracy(const std::vector<Point>& points, const ConstantSet& vllm) {
+  const Accuracy own = accuracy_of(points, Stage::left_out);
+  const Accuracy on_new_gpu = accuracy_of(points, Stage::gpu_left_out);
+  SoftwareAccuracy result{vllm.accuracy_elsewhere, vllm.accuracy_elsewhere};
+  for (const Quantity quantity : {Quantity::tpot, Quantity::ttft, Quantity::output_rate}) {
+    result.accuracy[quantity] = own[quantity];
+    Errors wider = *on_new_gpu[quantity];
+    wider.low = std::min(wider.low, own[quantity]->low);
+    wider.high = std::max(wider.high, own[quantity]->high);
+    result.elsewhere[quantity] = compounded(wider, *vllm.accuracy[quantity]);
+  }
+  for (Accuracy* accuracy : {&result.accuracy, &result.elsewhere}) {
+    for (const Quantity quantity : {Quantity::power, Quantity::j_per_token})
+      (*accuracy)[quantity] = compounded(*(*accuracy)[quantity], *(*accuracy)[Quantity::tpot]);
+  }
+  return result;
 }
 
 /// A fit to the right deployment ends within a few percent.
@@ -217,24 +266,31 @@ Calibration public_calibration(const catalog::Catalog& catalog, const ConstantSe
     held.insert(held.end(), calibration.fitted.begin(), calibration.fitted.end());
     FitRules rules = rules_about(set.values, &ConstantInfo::spread, held, noise);
     // The public closed loops run much the same steps under any constants, and are too many to simulate for each fold.
-    rules.refreshes = 1;
     rules.refreshed = [](const Observation& row) { return row.source == own_source; };
+    rules.refreshes = std::any_of(rows.begin(), rows.end(), rules.refreshed) ? 1 : 0;
     const Fitter fitter(rows, set.values, rules);
     adopt(calibration, fitter);
     Sheet sheet(rows);
     sheet.fill(Stage::modelled, set.values);
-    sheet.fill_left_out(Stage::left_out, fitter, group_of, for_each);
+    auto folds = sheet.fill_left_out(Stage::left_out, fitter, group_of, for_each);
     sheet.fill_left_out(Stage::gpu_left_out, fitter, gpu_of, for_each);
-    sheet.append_to(calibration.points);
+    sheet.append_by_software(calibration);
+    return folds;
   };
   // Memory comes first, since the KV pool caps the batch.
   fit(memory_observations(catalog), 0.003);
   const Rows rows = speed_observations(catalog);
   fit(rows, 0.1);
+  // Other engines and AMD's GPUs then move only their own factors, so their rows change no plan for vLLM on NVIDIA's.
+  const Rows software_rows = software_observations(catalog);
+  calibration.software_folds = fit(software_rows, 0.1);
 
   cover(set.coverage, rows, set.values);
+  cover(set.coverage, software_rows, set.values);
   set.accuracy = accuracy_of(calibration.points, Stage::left_out);
   set.accuracy_elsewhere = accuracy_of(calibration.points, Stage::gpu_left_out);
+  for (const auto& [software, points] : calibration.software_points)
+    set.by_software[software] = software_accuracy(points, set);
   return calibration;
 }
 
@@ -247,7 +303,15 @@ Calibration public_score(const catalog::Catalog& catalog, const ConstantSet& con
     sheet.append_to(calibration.points);
   }
   // Any other constants come from a fit to these same rows, so their bands stay those of the rows left out.
-  if (constants.name != "reference") return calibration;
+  if (constants.name != "reference") {
+    // Without a time for Infinity Fabric there is no prediction for most of AMD's rows.
+    if (constants.values.mesh_step_us <= 0) return calibration;
+    const Rows rows = software_observations(catalog);
+    Sheet sheet(rows);
+    sheet.fill(Stage::modelled, constants.values);
+    sheet.append_by_software(calibration);
+    return calibration;
+  }
   std::vector<Point> covered = calibration.points;
   std::erase_if(covered, [&](const Point& point) {
     const std::set<std::string>& gpus = constants.coverage.gpus;
@@ -290,6 +354,10 @@ Calibration run_calibration(const Rows& rows, const ConstantSet& start, bool sim
 
   cover(set.coverage, rows, set.values);
   set.values.vllm_minor = vllm_minor(start.values, rows.back().deployment.settings);
+  if (const Deployment& last = rows.back().deployment; last.settings.engine != EngineId::vllm) {
+    set.engine = formatted("the server of your runs (--engine {} --engine-version {})", engine_of(last).key,
+                           release_name(set.values, last.settings));
+  }
   for (const Observation& row : rows) set.coverage.models.insert(row.deployment.model.id);
   set.accuracy = accuracy_of(calibration.points, Stage::left_out);
   set.accuracy_elsewhere = start.accuracy_elsewhere;
@@ -297,6 +365,13 @@ Calibration run_calibration(const Rows& rows, const ConstantSet& start, bool sim
     constexpr int fewest_points = 3;
     if (!set.accuracy[quantity] || set.accuracy[quantity]->points < fewest_points)
       set.accuracy[quantity] = start.accuracy_elsewhere[quantity];
+  }
+  for (const auto& each : start.by_software) {
+    const std::string& software = each.first;
+    const SoftwareAccuracy& shipped = each.second;
+    const bool run = std::any_of(rows.begin(), rows.end(),
+                                 [&](const Observation& row) { return software_of(row.deployment) == software; });
+    set.by_software[software] = {run ? set.accuracy : shipped.elsewhere, shipped.elsewhere};
   }
   calibration.warnings = constants_warnings(set);
   warn_of_poor_fit(calibration);

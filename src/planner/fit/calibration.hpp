@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +37,9 @@ struct Calibration {
   std::vector<std::string> fitted;  ///< the names of the constants that the fit moved
   std::vector<Point> points;
   std::vector<Warning> warnings;
+  /// Of the public measurements that are not vLLM's on NVIDIA GPUs, by software_of().
+  std::map<std::string, std::vector<Point>> software_points = {};
+  std::map<std::string, Constants> software_folds = {};  ///< their fit without each group
 };
 
 /// Calls `work` once with each index below `count`: in turn or, where the caller has threads, at once.

@@ -111,6 +111,7 @@ Observation read_row(const std::vector<std::string_view>& header, std::string_vi
   const std::string family =
       model.id.substr(0, model.id.rfind(formatted("-{}", catalog::name_of(model.checkpoint_format))));
   row.group = formatted("{} on {}", family, row.deployment.hardware.gpu.id);
+  if (row.deployment.settings.engine != EngineId::vllm) row.group += formatted(" under {}", *request.engine);
   return row;
 }
 
@@ -154,6 +155,21 @@ std::string setup_name(const Observation& row) {
   const Deployment& deployment = row.deployment;
   return formatted("{} {} on {} {}", row.name, catalog::name_of(deployment.model.format), deployment.hardware.gpu.id,
                    describe(deployment.layout));
+}
+
+std::string level_name(const Observation& row) {
+  const int mtp = row.deployment.settings.mtp;
+  return formatted("{}{}, {:g} x {:g} + {:g}", setup_name(row), mtp > 0 ? formatted(", MTP {}", mtp) : "",
+                   row.workload.concurrency, row.workload.input_len, row.workload.output_len);
+}
+
+ByQuantity<double> serving_weights() {
+  ByQuantity<double> weights;
+  weights[Quantity::tpot] = 1;
+  weights[Quantity::ttft] = 0.4;
+  weights[Quantity::power] = 1;
+  weights[Quantity::j_per_token] = 1;
+  return weights;
 }
 
 }  // namespace
@@ -204,12 +220,7 @@ std::vector<Observation> calculator_observations(catalog::Catalog catalog, bool 
 std::vector<Observation> serving_observations(const catalog::Catalog& catalog) {
   std::vector<Observation> rows = read_rows(embedded::serving_csv(), catalog);
   for (Observation& row : own_observations(catalog)) rows.push_back(std::move(row));
-  ByQuantity<double> weights;
-  weights[Quantity::tpot] = 1;
-  weights[Quantity::ttft] = 0.4;
-  weights[Quantity::power] = 1;
-  weights[Quantity::j_per_token] = 1;
-  weigh(rows, weights);
+  weigh(rows, serving_weights());
   for (Observation& row : rows) {
     // Where the prompts' length is assumed, so is part of the time per token.
     if (row.workload.backlogged) *row.weight[Quantity::tpot] *= 0.5;
@@ -217,9 +228,15 @@ std::vector<Observation> serving_observations(const catalog::Catalog& catalog) {
     for (std::optional<double>& weight : row.weight.values) {
       if (weight && row.source == own_source) *weight *= 3;
     }
-    row.name = formatted("{}, {:g} x {:g} + {:g}", setup_name(row), row.workload.concurrency, row.workload.input_len,
-                         row.workload.output_len);
+    row.name = level_name(row);
   }
+  return rows;
+}
+
+std::vector<Observation> software_observations(const catalog::Catalog& catalog) {
+  std::vector<Observation> rows = read_rows(embedded::engines_csv(), catalog);
+  weigh(rows, serving_weights());
+  for (Observation& row : rows) row.name = level_name(row);
   return rows;
 }
 

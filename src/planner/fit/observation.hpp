@@ -40,5 +40,7 @@ inline constexpr std::string_view own_source = "tokwatt";
 /// Public vLLM benchmarks with some levels of our own, and public start-up logs.
 std::vector<Observation> serving_observations(const catalog::Catalog& catalog);
 std::vector<Observation> memory_observations(const catalog::Catalog& catalog);
+/// Public benchmarks of SGLang, of TensorRT-LLM, and on AMD GPUs.
+std::vector<Observation> software_observations(const catalog::Catalog& catalog);
 
 }  // namespace tokwatt::planner

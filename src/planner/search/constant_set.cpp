@@ -69,6 +69,10 @@ bool Coverage::has_pair(const Deployment& deployment) const {
 
 std::vector<std::string> Coverage::departures(const Deployment& deployment, double batch, double context) const {
   constexpr double margin = 1.25;
+  const Engine& engine = engine_of(deployment);
+  const auto of_engine = [&](const auto& each) { return each.first.engine == engine.key; };
+  if (cases.empty() ? engine.id != EngineId::vllm : std::none_of(cases.begin(), cases.end(), of_engine))
+    return {formatted("the engine {}", engine.name)};
   std::vector<std::string> found;
   if (deployment.settings.engine == EngineId::vllm && !gpus.contains(deployment.hardware.gpu.id))
     found.push_back("the GPU " + deployment.hardware.gpu.id);

@@ -80,6 +80,7 @@ struct Question {
   std::optional<std::string> decode;
   std::optional<double> power_limit;
   std::optional<std::string> engine;
+  std::optional<int> max_cudagraph_capture_size;
 };
 
 enum class Topic { model, hardware, layout, server, workload, prices, constants, pools };
@@ -132,6 +133,7 @@ void for_each_flag(AnyQuestion& request, Visit&& visit) {
   visit(Flag{Topic::server, "max_num_batched_tokens", "", "Tokens in a step (default: the engine's for the GPU)", 1, most_tokens}, request.max_num_batched_tokens);
   visit(Flag{Topic::server, "max_num_seqs", "", "Requests in a step (default: the engine's for the GPU)", 1, 65536}, request.max_num_seqs);
   visit(Flag{Topic::server, "cuda_graph_gib", "", "CUDA-graph memory to take out of the KV pool, from vLLM's log", 0, 1000}, request.cuda_graph_gib);
+  visit(Flag{Topic::server, "max_cudagraph_capture_size", "", "Tokens in the largest step that vLLM runs as a CUDA graph (default: 512)", 1, most_tokens}, request.max_cudagraph_capture_size);
   visit(Flag{Topic::server, "engine_version", "--vllm-version", "The engine's release; the nearest known one stands for it (default: vLLM 0.26, SGLang 1.0, TensorRT-LLM 1.3)"}, request.engine_version);
   visit(Flag{Topic::server, "enable_prefix_caching", "", "Cache prefixes for a model with recurrent layers too"}, request.enable_prefix_caching);
   visit(Flag{Topic::server, "no_enable_prefix_caching", "", "Read every prompt from its start"}, request.no_enable_prefix_caching);

@@ -133,6 +133,9 @@ Settings settings_of(const Question& request, const catalog::Model& model, const
     settings.prefix_caching = request.enable_prefix_caching;
   if (request.engine_version) set_release(settings, *request.engine_version);
   settings.power_limit_w = power_limit_of(request, gpu, catalog);
+  if (request.max_cudagraph_capture_size && engine.id != EngineId::vllm)
+    throw InputError(formatted("--max-cudagraph-capture-size is vLLM's. Leave it out for {}.", engine.name));
+  settings.graph_tokens = request.max_cudagraph_capture_size;
   settings.top_p = request.top_p.value_or(1) < 1;
   settings.api_server_count = request.api_server_count.value_or(1);
   settings.stream_interval = request.stream_interval.value_or(1);
