@@ -56,19 +56,20 @@ double release_age(const Constants& constants, const Settings& settings) {
   return between(measured_minors.front(), measured_minors.back(), vllm_minor(constants, settings));
 }
 
-void slow_experts(Constants& constants, double factor) {
-  constants.portable_ps_per_byte *= factor;
-  constants.expert_compute /= factor;
+/// An FP8 build that is only described is taken to have them, as most published ones with experts do.
+bool has_block_scales(const catalog::Model& model) {
+  return model.format == catalog::Format::fp8 && (model.weight_block || model.checkpoint_format != model.format);
 }
 
+/// SGLang's host times have no factor: its runs could not tell them from vLLM's.
 void apply_engine(Constants& constants, EngineId engine) {
-  const bool sglang = engine == EngineId::sglang;
-  const double host = sglang ? constants.sglang_host : constants.trtllm_host;
-  constants.launch_ms *= host;
-  constants.request_us *= host;
-  constants.kernel_us *= sglang ? constants.sglang_kernels : constants.trtllm_kernels;
-  constants.eager_layer_us *= sglang ? constants.sglang_launches : constants.trtllm_launches;
-  slow_experts(constants, sglang ? constants.sglang_experts : constants.trtllm_experts);
+  if (engine == EngineId::trtllm) {
+    constants.launch_ms *= constants.trtllm_host;
+    constants.request_us *= constants.trtllm_host;
+    constants.eager_layer_us *= constants.trtllm_launches;
+  }
+  constants.kernel_us *= engine == EngineId::sglang ? constants.sglang_kernels : constants.trtllm_kernels;
+  constants.portable_ps_per_byte *= constants.tuned_experts;
   constants.draft_ms *= constants.graphed_drafts;
   // Their commands capture a graph for every batch of decodes, and the measured runs had few for steps with prompts.
   constants.graph_tokens = std::numeric_limits<double>::infinity();
@@ -120,12 +121,15 @@ Constants as_deployed(Constants constants, const Deployment& deployment) {
   const double host = std::pow(constants.older_host, age);
   constants.launch_ms *= host;
   constants.request_us *= host;
+  constants.frontend_ms *= host;
   constants.kernel_us *= std::pow(constants.older_kernels, age);
-  slow_experts(constants, std::pow(constants.older_experts, age));
+  constants.portable_ps_per_byte *= std::pow(constants.older_experts, age);
+  constants.expert_compute /= std::pow(constants.older_experts, age);
   if (vllm && settings.top_p && vllm_minor(constants, settings) <= last_sorting_minor) {
     constants.sampling_passes += constants.sorting_passes;
     constants.launch_ms += constants.sorting_ms;
   }
+  if (vllm && has_block_scales(deployment.model)) constants.expert_tile_rows *= constants.block_fp8_padding;
   if (settings.graph_tokens) constants.graph_tokens = *settings.graph_tokens;
   if (!vllm) apply_engine(constants, settings.engine);
   if (gpu.vendor == "amd") apply_rocm(constants, age);

@@ -100,10 +100,6 @@ Stack stack_of(const std::vector<catalog::LayerGroup>& groups, const Deployment&
       if (!has_native_kernels(experts, deployment, constants))
         added.extra_s_per_byte = constants.portable_ps_per_byte * 1e-12;
       added.each.add(multiply(experts.each), expert_padding(experts, deployment.layout));
-      if (experts.each.format == Format::fp8) {
-        added.extra_s_per_byte *= constants.fp8_experts;
-        added.each.compute_s_per_row *= constants.fp8_experts;
-      }
       stack.experts.push_back(added);
     }
   }

@@ -100,7 +100,9 @@ Observation read_row(const std::vector<std::string_view>& header, std::string_vi
     if (row.measured[quantity] && not_fitted.find(name_of(quantity)) == std::string_view::npos)
       row.weight[quantity] = 1;
   }
-  catalog::Model model = catalog.model(*request.model, weights_of(request));
+  catalog::Model model = request.set.empty()
+                             ? catalog.model(*request.model, weights_of(request))
+                             : with_settings(catalog, request).model(*request.model, weights_of(request));
   model.max_context.reset();  // the checkpoint that was measured may be a relative with a longer one
   row.deployment = deployment_of(request, model, catalog);
   row.workload = workload_of(request);
