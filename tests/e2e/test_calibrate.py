@@ -49,6 +49,13 @@ def test_the_shipped_constants_are_the_fit_to_the_public_measurements(tokwatt):
     # What docs/accuracy.md reports, with a little room.
     most = {"tpot_ms": 0.09, "ttft_ms": 0.17, "power_w": 0.095, "j_per_token": 0.11}
     assert all(errors[quantity]["median"] < limit for quantity, limit in most.items()), errors
+    most = {"sglang on nvidia": 0.15, "sglang on amd": 0.23, "trtllm on nvidia": 0.15, "vllm on amd": 0.09}
+    assert result["software"].keys() == most.keys()
+    for software, own in result["software"].items():
+        median = own["errors"]["left_out"]["tpot_ms"]["median"]
+        assert own["errors"]["modelled"]["tpot_ms"]["median"] < median < most[software], software
+        assert shipped["by_software"][software]["accuracy"]["tpot_ms"]["median"] == pytest.approx(median, abs=0.01)
+        assert {point["group"] for point in own["points"]} <= result["left_out_constants"].keys()
     assert errors["weights_gib"]["mean"] < 0.015 and errors["kv_pool_gib"]["mean"] < 0.03
     assert errors["tpot_ms"]["median"] > result["errors"]["modelled"]["tpot_ms"]["median"]
 

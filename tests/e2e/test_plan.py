@@ -127,7 +127,7 @@ def test_bad_flags_are_named(tokwatt, flags, words):
 
 
 def test_a_missing_figure_blocks_until_it_is_set(tokwatt):
-    flags = ("plan", "--model", "llama-3.1-70b", "--preset", "8x-mi300x")
+    flags = ("plan", "--model", "llama-3.1-70b", "--preset", "8x-mi300x", "--constants", "reference")
     error = tokwatt.json(*flags, status=2)["error"]
     assert error["message"].startswith("missing: latency_us")
     assert "outside_calibration" in codes(tokwatt.json(*flags, "--set", error["set_key"] + "=1"))

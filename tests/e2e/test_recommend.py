@@ -111,6 +111,7 @@ def test_several_gpus_are_alternatives(tokwatt):
 
 def test_layouts_that_lack_a_value_are_not_dropped_quietly(tokwatt):
     ask = ["recommend", "--model", "llama-3.1-70b", "--gpu", "mi300x", "--rate", 40, "--goodput", "tpot:50"]
+    ask += ["--set", "mesh_step_us=0"]  # no fitted latency stands in for the link's
     said = {warning["code"]: warning["message"] for warning in tokwatt.json(*ask)["warnings"]}
     assert "--set infinity-fabric.latency_us=" in said["layouts_skipped"]
 

@@ -55,6 +55,37 @@ TEST(Scheduler, RequestsBeyondThePlacesWaitTheirTurn) {
   EXPECT_NEAR(serving.steady_ttft_s, 101 * step_s, 1e-6);
 }
 
+TEST(Scheduler, UnderSglangAnswersStallWhilePromptsAreRead) {
+  // Two clients' prompts take 10 steps each, and their answers 100.
+  Question request{.max_num_batched_tokens = 100, .max_num_seqs = 2, .concurrency = 2, .input_len = 990};
+  set_field(request, "output_len", "uniform:51:151");
+  const Serving mixed = Clockwork(request).served();
+  request.engine = "sglang";
+  const Serving stalled = Clockwork(request).served();
+  EXPECT_NEAR(mixed.tpot_s, step_s, 1e-6);
+  EXPECT_NEAR(stalled.tpot_s, 1.1 * step_s, 0.01 * step_s);
+  EXPECT_NEAR(stalled.mean_step.seconds, stalled.tpot_s, 0.01 * step_s);
+  EXPECT_NEAR(stalled.decode_step_s, step_s, 1e-6);
+}
+
+TEST(Scheduler, UnderSglangDecodesTakeNothingFromTheBudget) {
+  Question request{.max_num_batched_tokens = 16, .max_num_seqs = 64, .concurrency = 64, .input_len = 1};
+  request.engine = "sglang";
+  EXPECT_NEAR(Clockwork(request).served().batch, 64, 1);
+}
+
+TEST(Scheduler, TensorRtLlmAdmitsOnlyWhatCanFinish) {
+  // The pool holds ten requests at their full length, and many more at their start.
+  Question request{.max_model_len = 1024, .concurrency = 40, .input_len = 92, .output_len = 900};
+  const Serving eager = Clockwork(request, 10'500).served();
+  request.engine = "trtllm";
+  const Serving careful = Clockwork(request, 10'500).served();
+  EXPECT_GT(eager.preemptions_per_request, 0.1);
+  EXPECT_EQ(careful.preemptions_per_request, 0);
+  EXPECT_NEAR(careful.running, 10, 0.01);
+  EXPECT_NEAR(careful.tpot_s, step_s, 1e-6);
+}
+
 TEST(Scheduler, AMillionClientsWaitAsLittlesLawSays) {
   const Serving serving = Clockwork({.max_num_seqs = 4, .concurrency = 1'000'000, .output_len = 50}).served();
   EXPECT_NEAR(serving.requests_per_s, 4 / (50 * step_s), 0.02);
