@@ -109,7 +109,9 @@ def test_what_an_engine_cannot_do_is_refused(tokwatt, engine, flags, words):
 
 
 def test_only_vllm_and_sglang_make_fp8_as_they_load(tokwatt):
-    sglang, trtllm = (plan(tokwatt, name, *SMALL, "--weights", "fp8")["commands"]["serve"] for name in ("sglang", "trtllm"))
+    sglang, trtllm = (
+        plan(tokwatt, name, *SMALL, "--weights", "fp8")["commands"]["serve"] for name in ("sglang", "trtllm")
+    )
     assert value_of(sglang, "--quantization") == "fp8"
     assert value_of(trtllm, "trtllm-serve").startswith("YOUR-fp8-CHECKPOINT-OF-")
 
@@ -141,7 +143,7 @@ def test_compare_blocks_the_hardware_that_an_engine_lacks(tokwatt):
     rows = {row["preset"]: row for row in result["rows"]}
     assert result["engine"] == "trtllm"
     assert "only on NVIDIA" in rows["8x-mi300x"]["reason"]
-    assert rows["8x-h100-sxm"]["evidence"]["support"] == "measured"
+    assert rows["1x-dgx-h100"]["evidence"]["support"] == "measured"
 
 
 def test_constants_fitted_to_one_engine_vouch_for_no_other(tokwatt):
@@ -149,7 +151,9 @@ def test_constants_fitted_to_one_engine_vouch_for_no_other(tokwatt):
     rows = [f"sglang,256,256,{each['workload']['concurrency']:g},{1.2 * each['serving']['tpot_ms']}" for each in levels]
     (tokwatt.folder / "mine.csv").write_text("\n".join(["engine,input_len,output_len,concurrency,tpot_ms", *rows]))
     tokwatt.run("calibrate", "mine.csv", *SMALL, "--out", "mine.json")
-    own, other = (plan(tokwatt, name, *SMALL, "--concurrency", 16, "--constants", "mine.json") for name in ("sglang", "vllm"))
+    own, other = (
+        plan(tokwatt, name, *SMALL, "--concurrency", 16, "--constants", "mine.json") for name in ("sglang", "vllm")
+    )
     assert (own["evidence"]["support"], other["evidence"]["support"]) == ("measured", "none")
     assert "the engine vLLM" in str(other["warnings"])
     assert width_of(own) < 1.2 < width_of(other)

@@ -188,7 +188,7 @@ def test_cost_comes_from_the_prices_given(tokwatt):
 
 
 def test_compare_ranks_what_plan_predicts_and_says_why_the_rest_is_blocked(tokwatt):
-    load = ("--model", "qwen3-235b-a22b", "--concurrency", 64, "--input-len", 1024)
+    load = ("--model", "qwen3-235b-a22b", "--concurrency", 64, "--input-len", 1024, "--set", "mesh_step_us=0")
     rows = tokwatt.json("compare", *load)["rows"]
     assert {row["preset"] for row in rows} == {entry["id"] for entry in tokwatt.json("catalog", "presets")["presets"]}
     speeds = [row["output_tokens_per_s"] for row in rows if row["status"] == "ok"]

@@ -50,7 +50,8 @@ void add_median_gap(Observation& row, double gap_ms) {
 
 std::optional<std::string> impossible_speed(const Observation& row) {
   // With every draft accepted, nothing can be faster.
-  const Constants lossless{.routing_skew = 10, .mtp_acceptance = 1};
+  constexpr double next_to_no_us = 1e-6;  // 0 would leave the link's latency unknown
+  const Constants lossless{.routing_skew = 10, .mtp_acceptance = 1, .mesh_step_us = next_to_no_us};
   const Serving alone = serve(row.deployment, lossless, {row.workload.input_len, row.workload.output_len});
   constexpr double margin = 1.1;
   const char* check = "Check the model, its format, the GPUs and the units";
