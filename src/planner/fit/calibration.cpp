@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <map>
+#include <set>
 
 #include "base/format.hpp"
 #include "planner/cost/release.hpp"
@@ -163,12 +164,18 @@ SoftwareAccuracy software_accuracy(const std::vector<Point>& points, const Const
   const Accuracy own = accuracy_of(points, Stage::left_out);
   const Accuracy on_new_gpu = accuracy_of(points, Stage::gpu_left_out);
   SoftwareAccuracy result{vllm.accuracy_elsewhere, vllm.accuracy_elsewhere};
+  std::set<std::string> groups;
+  for (const Point& point : points) groups.insert(point.group);
+  constexpr std::size_t fewest_groups = 3;  // of two, one's band held a fifth of the other's rows
   for (const Quantity quantity : {Quantity::tpot, Quantity::ttft, Quantity::output_rate}) {
     result.accuracy[quantity] = own[quantity];
     Errors wider = *on_new_gpu[quantity];
     wider.low = std::min(wider.low, own[quantity]->low);
     wider.high = std::max(wider.high, own[quantity]->high);
     result.elsewhere[quantity] = compounded(wider, *vllm.accuracy[quantity]);
+    if (groups.size() >= fewest_groups) continue;
+    result.accuracy[quantity]->low = result.elsewhere[quantity]->low;
+    result.accuracy[quantity]->high = result.elsewhere[quantity]->high;
   }
   for (Accuracy* accuracy : {&result.accuracy, &result.elsewhere}) {
     for (const Quantity quantity : {Quantity::power, Quantity::j_per_token})
