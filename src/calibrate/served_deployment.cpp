@@ -98,12 +98,14 @@ void assume_servers_defaults(planner::Inputs& inputs, const Segment& server) {
 }
 
 void warn_of_power_limit(ServedDeployment& served, const Segment& server) {
+  if (served.deployment.settings.power_limit_w) return;
   const std::optional<double> tdp_w = served.deployment.hardware.gpu.tdp_w.value;
   for (const Device& device : server.devices) {
     if (!is_metered_gpu(device) || !device.power_limit_w || !tdp_w || *device.power_limit_w > 0.95 * *tdp_w) continue;
-    served.warnings.push_back({"power_limit", formatted("The GPU was limited to {:.0f} W, and the planner models it "
-                                                        "at its usual {:.0f} W.",
-                                                        *device.power_limit_w, *tdp_w)});
+    served.warnings.push_back(
+        {"power_limit", formatted("The GPU was limited to {:.0f} W, and the planner models it "
+                                  "at its usual {:.0f} W unless it is given --power-limit {:.0f}.",
+                                  *device.power_limit_w, *tdp_w, *device.power_limit_w)});
     return;
   }
 }

@@ -98,8 +98,10 @@ void run_recommend(const RecommendOptions& options) {
     print_json(planner::recommend_json(inputs, goal, result), result.warnings);
   } else {
     std::vector<Warning> warnings = result.warnings;
-    // The table's footnotes have these.
-    std::erase_if(warnings, [](const Warning& warning) { return warning.code == "layouts_skipped"; });
+    // The text itself says these.
+    std::erase_if(warnings, [](const Warning& warning) {
+      return warning.code == "layouts_skipped" || warning.code == "no_evidence";
+    });
     print_text(text::recommend_text(inputs, goal, result, options.verbose), warnings);
   }
   if (result.options.empty()) throw InputError(why_nothing(result));

@@ -109,6 +109,11 @@ def test_several_gpus_are_alternatives(tokwatt):
     assert {option["gpu"] for option in options} == {"h100-sxm", "l40s"}
 
 
+def test_a_plus_mixes_gpus_in_one_server(tokwatt):
+    options = tokwatt.json(*ASK, "--goodput", "tpot:60", "--gpu", "rtx-5090+rtx-4090")["options"]
+    assert {option["gpu"] for option in options} == {"rtx-5090+rtx-4090"}
+
+
 def test_layouts_that_lack_a_value_are_not_dropped_quietly(tokwatt):
     ask = ["recommend", "--model", "llama-3.1-70b", "--gpu", "mi300x", "--rate", 40, "--goodput", "tpot:50"]
     ask += ["--set", "mesh_step_us=0"]  # no fitted latency stands in for the link's

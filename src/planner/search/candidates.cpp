@@ -116,7 +116,7 @@ std::vector<CandidateServer> candidate_servers(const Inputs& inputs) {
 
   std::vector<CandidateServer> servers;
   for (auto& [identity, place] : places) {
-    borrow_node_rating(place, inputs.catalog);
+    if (!inputs.request.gpus) borrow_node_rating(place, inputs.catalog);
     for (const Layout& layout : all_layouts(place.hardware.gpus(), inputs.model.has_experts())) {
       // Data parallelism without EP is copies of a smaller server.
       if ((layout.dp > 1 && !layout.ep) || !is_asked_for(layout, inputs.request)) continue;

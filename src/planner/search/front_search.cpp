@@ -100,7 +100,7 @@ class FrontSearch {
     return counts;
   }
 
-  [[nodiscard]] Fleet hoped_fleet(std::size_t place, const Counts& counts) const {
+  [[nodiscard]] Fleet hoped_fleet(std::size_t place, const Counts& counts, std::optional<double> power_w = {}) const {
     const Unit& first = unit_of(place);
     Draw draw{.idle_w_each = first.idle_w.value_or(0) / first.gpus(), .limit_w_each = first.power_limit_w};
     for (std::size_t part = 0; part < counts.size() && part_of(place, part); ++part) {
@@ -109,6 +109,7 @@ class FrontSearch {
       if (const auto watts = unit.estimated_w(counts.at(part)))
         draw.power_w = draw.power_w.value_or(0) + watts_margin * *watts;
     }
+    if (power_w) draw.power_w = power_w;
     return fleet_of(draw, *first.server, *goal_, space_->inputs().request);
   }
 
@@ -139,16 +140,31 @@ class FrontSearch {
       }
       floors_[unit] = rate;
     }
-    if (!part_of(place, 1)) return true;
     // Each worker is in several pairs, and its own rate rules most of them out.
-    for (std::size_t part = 0; part < Counts().size(); ++part) {
+    for (std::size_t part = 0; part < Counts().size() && part_of(place, 1); ++part) {
       const std::size_t unit = *part_of(place, part);
       simulated_.insert(place);
       ceilings_[unit] = std::min(ceilings_[unit], rate_margin * sizer_.worker_rate(unit, effort));
       const std::optional<Counts> fewest = fewest_copies(place);
       if (!fewest || !wanted(hoped_fleet(place, *fewest))) return false;
     }
-    return true;
+    return wanted(with_simulated_watts(place, effort));
+  }
+
+  /// The hoped fleet, without the margin that estimated watts need. It tells near ties apart.
+  Fleet with_simulated_watts(std::size_t place, Effort effort) {
+    constexpr double noise_margin = 0.995;
+    const Counts counts = *fewest_copies(place);
+    if (effort != Effort::full || !unit_of(place).idle_w) return hoped_fleet(place, counts);
+    simulated_.insert(place);
+    double watts = 0;
+    for (std::size_t part = 0; part < counts.size() && part_of(place, part); ++part) {
+      const std::size_t unit = *part_of(place, part);
+      const auto [known, fresh] = simulated_w_.try_emplace({unit, counts.at(part)});
+      if (fresh) known->second = *sizer_.power_w(unit, counts.at(part), effort);
+      watts += noise_margin * known->second;
+    }
+    return hoped_fleet(place, counts, watts);
   }
 
   void size(std::size_t place, Effort effort) {
@@ -310,6 +326,7 @@ class FrontSearch {
   // By unit: a rate that one copy cannot serve, and one that it has served.
   std::vector<double> ceilings_;
   std::vector<double> floors_;
+  std::map<std::pair<std::size_t, int>, double> simulated_w_;  ///< of so many copies of a unit
   // These hold places in Space::contenders().
   std::vector<std::optional<Effort>> sized_with_;
   std::vector<std::size_t> order_;

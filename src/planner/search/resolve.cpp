@@ -13,7 +13,7 @@ namespace {
 std::vector<std::string> gpu_names(const std::string& list) {
   std::vector<std::string> names(1);
   for (const char letter : list) {
-    if (letter == ',') {
+    if (letter == ',' || letter == '+') {
       names.emplace_back();
     } else if (letter != ' ') {
       names.back() += letter;

@@ -11,6 +11,7 @@
 #include "planner/search/bands.hpp"
 #include "planner/search/commands.hpp"
 #include "planner/search/pool_flags.hpp"
+#include "planner/search/pools_evidence.hpp"
 
 namespace tokwatt::planner {
 namespace {
@@ -46,15 +47,12 @@ std::string_view binding_limit(const Tails& tails, const LatencyLimits& limits, 
   return name;
 }
 
-/// evidence_for() knows of no pools and no power limit.
 Evidence whole_evidence(const ConstantSet& constants, const Deployment& deployment) {
-  Evidence evidence = evidence_for(constants, deployment);
-  const auto qualify = [&](const char* sentence) {
-    evidence.support = std::max(evidence.support, Support::related);
-    evidence.summary += sentence;
-  };
-  if (deployment.role != Role::both) qualify(" No run of separate pools had power.");
-  if (deployment.settings.power_limit_w) qualify(" The power limit's effect comes from sweeps of one GPU at a time.");
+  Evidence evidence =
+      deployment.role == Role::both ? evidence_for(constants, deployment) : pools_evidence(constants, deployment);
+  if (!deployment.settings.power_limit_w) return evidence;
+  evidence.support = std::max(evidence.support, Support::related);
+  evidence.summary += " The power limit's effect comes from sweeps of one GPU at a time.";
   return evidence;
 }
 
@@ -100,6 +98,12 @@ bool Sizer::serves(std::size_t unit, double rate, Effort effort) {
   const ServiceModel& model = model_of(unit, effort);
   return rate < model.max_rate() &&
          Tails(model).keeps(rate / space_->units()[unit].server->layout.dp, goal_->limits, goal_->attainment);
+}
+
+std::optional<double> Sizer::power_w(std::size_t unit, int count, Effort effort) {
+  const int ranks = count * space_->units()[unit].server->layout.dp;
+  const auto each_w = model_of(unit, effort).open_loop({.rate = *space_->workload().rate / ranks}).means.power_w;
+  return each_w ? std::optional(ranks * *each_w) : std::nullopt;
 }
 
 double Sizer::worker_rate(std::size_t unit, Effort effort) {
@@ -224,8 +228,9 @@ Sized Sizer::described(Option option, const Unit& unit, const Deployment& deploy
   std::tie(option.power_w, option.cost_per_hour, option.boxes, option.facility) =
       std::tie(fleet.power_w, fleet.cost_per_hour, fleet.boxes, fleet.facility);
 
-  const std::optional<Errors> errors =
-      accuracy_for(inputs.constants, deployment, serving.batch, share.context())[Quantity::tpot];
+  const Accuracy accuracy = option.decode ? pools_accuracy(inputs.constants, deployment)
+                                          : accuracy_for(inputs.constants, deployment, serving.batch, share.context());
+  const std::optional<Errors> errors = accuracy[Quantity::tpot];
   if (errors) option.slow_end = errors->high;
   const auto band = [=, &goal, max_rate = option.max_rate]() -> std::optional<RateBand> {
     if (!errors) return std::nullopt;

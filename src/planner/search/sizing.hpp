@@ -28,7 +28,9 @@ class Sizer {
   std::optional<Sized> size(const Contender& contender, Effort effort);
   /// Whether one copy keeps the limits at this rate, by one simulation. A worker is allowed the whole of each limit.
   bool serves(std::size_t unit, double rate, Effort effort);
-  /// Of a worker that size() has met: about the most that one serves within its part of the limits.
+  /// Of so many copies that share the load, by one simulation.
+  std::optional<double> power_w(std::size_t unit, int count, Effort effort);
+  /// About the most that one worker serves within its part of the limits.
   double worker_rate(std::size_t unit, Effort effort);
 
  private:

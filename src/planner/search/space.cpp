@@ -91,7 +91,6 @@ std::vector<Unit> Space::units_of(const Unit& blank, const std::vector<std::opti
       return miss(Status::does_not_fit, obstacle->reason, -obstacle->memory->worst.kv_pool_gib);
     }
     if (const auto doubt = start_doubt(deployment, constants)) return miss(Status::refused, *doubt, -1);
-    if (const auto doubt = worker_doubt(deployment)) return miss(Status::refused, *doubt, -1);
     if (goal_->power_budget_w) static_cast<void>(hardware.gpu.tdp_w.required());
     const bool measured = evidence_for(inputs_->constants, deployment).support == Support::measured;
     std::vector<Unit> units;
