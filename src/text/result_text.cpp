@@ -205,9 +205,9 @@ std::string failures_text(const LevelResult& level) {
 
 std::string search_text(const RunResult& result, bool verbose) {
   if (result.search.empty()) return "";
-  const std::string found = result.highest_rate ? formatted("Highest sustained rate: {:g} {}\n\n", *result.highest_rate,
-                                                            rate_unit(result.search.front().level.traffic))
-                                                : "No sustained rate was confirmed.\n\n";
+  std::string found = result.highest_rate ? formatted("Highest sustained rate: {:g} {}\n\n", *result.highest_rate,
+                                                      rate_unit(result.search.front().level.traffic))
+                                          : "No sustained rate was confirmed.\n\n";
   if (result.highest_rate && !verbose) return found;
   return found + "Short trials in search of the highest rate\n" + summary_tables(result.search);
 }
