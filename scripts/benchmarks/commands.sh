@@ -6,6 +6,7 @@ for release in 0.26 0.36; do
   "$TOKWATT_TOOLS/vllm-$release/bin/python" bench/vllm/commands.py "$PWD/build/tokwatt"
 done
 "$TOKWATT_TOOLS/vllm-0.26/bin/python" bench/vllm/pools.py "$PWD/build/tokwatt"
+"$TOKWATT_TOOLS/vllm-0.26/bin/python" bench/vllm/pool_commands.py "$PWD/build/tokwatt"
 for release in 0.5.12 1.0.1; do
   home=$TOKWATT_TOOLS/sglang-$release
   if [[ ! -d $home/sglang ]]; then

@@ -60,14 +60,22 @@ def test_the_cache_moves_over_the_link_until_the_pools_outgrow_it(tokwatt):
 )
 def test_the_narrowest_stage_is_named_and_caps_every_load(tokwatt, flags, stage, words):
     flooded = tokwatt.json(*LLAMA, *flags, "--rate", 1000)
-    crowded = tokwatt.json(*LLAMA, *flags, "--concurrency", 2000)["serving"]
+    crowded = tokwatt.json(*LLAMA, *flags, "--concurrency", 1_000_000)["serving"]
     assert flooded["pools"]["limited_by"] == stage
     assert words in flooded["limits"][0]["message"]
     assert flooded["serving"]["ttft_ms"] is None
     for serving in (flooded["serving"], crowded):
         assert serving["requests_per_s"] == pytest.approx(flooded["pools"][stage]["max_rate"], rel=0.08)
     cycle_ms = crowded["steady_ttft_ms"] + 199 * crowded["tpot_ms"]
-    assert crowded["requests_per_s"] * cycle_ms / 1000 == pytest.approx(2000, rel=0.02)
+    assert crowded["requests_per_s"] * cycle_ms / 1000 == pytest.approx(1_000_000, rel=0.02)
+
+
+def test_a_cap_holds_the_rate_to_what_its_clients_get(tokwatt):
+    capped = tokwatt.json(*LLAMA, *pools(2, 2), "--rate", 20, "--max-concurrency", 8)
+    clients = tokwatt.json(*LLAMA, *pools(2, 2), "--concurrency", 8)
+    assert capped["serving"]["overloaded"]
+    assert capped["serving"]["max_rate"] == pytest.approx(clients["serving"]["requests_per_s"])
+    assert capped["limits"][0]["code"] == "cap"
 
 
 def test_a_prefill_worker_reads_each_answer_with_the_next_prompt(tokwatt):

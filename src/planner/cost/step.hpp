@@ -27,6 +27,9 @@ inline constexpr std::array<std::string_view, 4> limit_names{"memory", "compute"
 
 constexpr std::string_view name_of(Limit limit) { return limit_names[static_cast<std::size_t>(limit)]; }
 
+/// `dense` has projections, MLPs, shared experts and lm_head, with norms and sampling as memory traffic. `routing`
+/// moves each token to its experts and back. `launch` is a few microseconds for each kernel, and the gap between steps.
+/// `host` is per-request work and launches outside a CUDA graph, as far as the GPU's work does not hide them.
 enum class Part { dense, experts, routing, attention, drafts, network, launch, host };
 inline constexpr std::array<std::string_view, 8> part_names{"dense",  "experts", "routing", "attention",
                                                             "drafts", "network", "launch",  "host"};

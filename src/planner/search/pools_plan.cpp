@@ -63,6 +63,16 @@ std::vector<Constraint> pools_limits(const PoolsModel& model, Scripts& scripts, 
   return limits;
 }
 
+void limit_by_cap(Plan& plan, const PoolsModel& model) {
+  const double cap = *plan.workload.cap;
+  const double rate = model.serve({.concurrency = cap}).requests_per_s / model.script().mean_turns;
+  if (rate < 0.95 * plan.max_rate) {
+    plan.limits.insert(plan.limits.begin(),
+                       {"cap", formatted("--max-concurrency {:g} is reached before either pool is full.", cap)});
+  }
+  plan.max_rate = std::min(plan.max_rate, rate);
+}
+
 void warn_of_pools(Plan& plan, const Inputs& inputs) {
   const PoolsPlan& pools = *plan.pools;
   const Pools& layout = pools.model.pools();
@@ -115,6 +125,7 @@ Plan plan_pools(const Inputs& inputs) {
   plan.bands = bands_of(plan, model, inputs.constants);
   plan.measure = measure_command(decode, plan.workload, inputs.request);
   plan.limits = pools_limits(model, scripts, constants);
+  if (plan.workload.cap) limit_by_cap(plan, model);
 
   plan.warnings = constants_warnings(inputs.constants);
   plan.warnings.insert(plan.warnings.end(), inputs.model.warnings.begin(), inputs.model.warnings.end());

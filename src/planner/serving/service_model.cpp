@@ -140,6 +140,7 @@ Simulation ServiceModel::closed_loop(Offer offer) const {
   const double most_clients = std::max(script.think_s > 0 ? most_open : 0, 2.0 * replica_.most_running + 64);
   offer.clients = std::min(clients, most_clients);
   offer.think_factor = offer.clients / clients;
+  offer.open = std::min(offer.open, static_cast<int>(offer.clients));
   if (script.has_later_turns() || offer.backlogged) {
     offer.open = static_cast<int>(offer.clients);
     const double think_s = script.think_s * offer.think_factor;
