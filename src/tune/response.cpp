@@ -117,7 +117,9 @@ double Response::margin_at(int limit) const {
     variance += weight * point.strain_error * point.strain_error;
   }
   const double error = std::sqrt(variance / weights * (squares / (weights * weights) + 1 / fresh_runs));
-  return std::min(margin_in_errors * error, widest_margin);
+  // Bursts too rare for these runs to have met weigh most where latency climbs fastest, so half a step is added.
+  const double climb = limit > 0 ? std::max(shape_at(limit - 1).strain - shape_at(limit).strain, 0.0) : 0;
+  return std::min(margin_in_errors * error + climb / 2, widest_margin);
 }
 
 bool Response::safe_at(int limit) const { return limit > floor_ && at(limit).strain + margin_at(limit) <= 0; }
