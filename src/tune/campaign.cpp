@@ -40,7 +40,9 @@ class Campaign {
       if (observer_.interrupts() > 0) throw run::Interrupted();
       take(*step);
     }
-    if (trials_.size() == 1) {
+    Pace unhurried = pace();
+    unhurried.left_s = HUGE_VAL;
+    if (trials_.size() == 1 && next_step(registered_, methods_.warmed().method.targets, trials_, unhurried)) {
       folder_.note_deviation(
           "budget_too_short",
           formatted("The budget left no room to try and confirm anything but the baseline, with {:.0f} s for each "

@@ -71,12 +71,23 @@ Measured measured_in(const Runs& runs, const Space& space, const RunInfo& info) 
           .confirming_runs = first.stage == Stage::confirm ? static_cast<int>(runs.size()) : 0};
 }
 
+/// Each kind once, since the runs are alike.
+void add_run_warnings(std::vector<Warning>& warnings, const Runs& runs) {
+  for (const Trial* run : runs) {
+    for (const Warning& warning : run->level->warnings) {
+      if (std::ranges::count(warnings, warning.code, &Warning::code) == 0)
+        warnings.push_back({warning.code, formatted("In a confirming run: {}.", warning.message)});
+    }
+  }
+}
+
 /// Returns whether every run was valid.
 bool add_saving(Conclusion& conclusion, const Attempt& attempt) {
   analysis::DiffSide baseline{.name = "the baseline"};
   analysis::DiffSide finalist{.name = "the finalist"};
   for (const Trial* run : attempt.of_baseline) baseline.add(*run->level, conclusion.info);
   for (const Trial* run : attempt.of_finalist) finalist.add(*run->level, conclusion.info);
+  for (const Runs* runs : {&attempt.of_baseline, &attempt.of_finalist}) add_run_warnings(conclusion.warnings, *runs);
   const char* metric = baseline.levels.front().embeddings ? "j_per_input_token" : "j_per_token";
   try {
     const analysis::Diff diff = analysis::diff(baseline, finalist, {.min_effect = 0, .metrics = {metric}});
@@ -148,7 +159,8 @@ std::string Conclusion::summary() const {
                                    : "";
   switch (verdict) {
     case Verdict::saving:
-      return formatted("{} saves {} of the energy for each token, and meets the targets.", name, share);
+      return formatted("The best setting ({}) saves {} of the energy for each token, and meets the targets.", name,
+                       share);
     case Verdict::targets_met:
       return formatted("No saving found, but {} meets the targets, which the baseline misses.", name);
     case Verdict::targets_missed:
@@ -176,6 +188,9 @@ std::optional<Conclusion> conclude(const recording::Recording& recording) {
                         .spent_s = seconds_spent(recording),
                         .deviations = analysis::run_deviations(recording),
                         .warnings = analysis::run_warnings(recording)};
+  // A resume with a larger budget has put that right.
+  if (conclusion.trials.size() > 1)
+    std::erase_if(conclusion.warnings, [](const Warning& old) { return old.code == "budget_too_short"; });
   if (conclusion.info.simulated) conclusion.warnings.push_back(analysis::simulated_warning());
   if (!conclusion.info.targets.any())
     conclusion.warnings.push_back(

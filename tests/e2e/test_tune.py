@@ -50,6 +50,7 @@ def test_targets_that_nothing_meets_are_an_answer(tokwatt):
     result = tune(tokwatt, *LOAD, *LIMIT, "--goodput", "tpot:2")
     assert (result["verdict"], result["saving"], result["confirmation"]) == ("targets_missed", None, [])
     assert result["best"] == result["baseline"] and not result["best"]["meets_targets"]
+    assert "budget_too_short" not in warnings(result)
 
 
 def test_an_overloaded_baseline_gives_way_to_a_setting_that_keeps_up(tokwatt):
@@ -103,6 +104,11 @@ def test_the_planner_orders_the_candidates_where_it_knows_the_deployment(tokwatt
 
     assert first_tried() == "1"
     assert first_tried("--deployment", "model=qwen2.5-7b,gpu=h100-sxm") == "64"
+
+
+def test_a_warm_up_that_was_cut_short_is_disclosed(tokwatt):
+    result = tune(tokwatt, *LOAD, *TARGETS, *LIMIT, "--trials", 2, "--warmup", 20, "--window", 30)
+    assert "no_equilibrium_claim" in warnings(result)
 
 
 def test_a_resume_refuses_another_search(tokwatt):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from conftest import BINARY, free_port
-from stand_ins import Driver, uuid
+from stand_ins import Driver, uuid, warnings
 from verdict import LATE_OR_UNSTEADY
 
 KILLS = int(os.environ.get("TOKWATT_KILLS", 3))
@@ -27,7 +27,8 @@ printf '%s\\n' "$@" >>arguments
 sleep 600 &
 port=$1
 case "$*" in *broken*) echo "bad flag, with the key hunter2" >&2; exit 3 ;; esac
-"$TOKWATT" simulate --port "$port" --duration 600
+case "$*" in *slow*) sleep 2 ;; *dying*) life=1 ;; esac
+"$TOKWATT" simulate --port "$port" --duration "${life:-600}"
 """
 
 
@@ -42,7 +43,8 @@ class Host:
         (self.folder / "serve").chmod(0o755)
 
     def command(self, *flags, out="run"):
-        server = ["--serve", f"./serve {self.port} --api-key hunter2", "--url", f"127.0.0.1:{self.port}", "--gpu", 1]
+        serve = [] if "--serve" in flags else ["--serve", f"./serve {self.port} --api-key hunter2"]
+        server = [*serve, "--url", f"127.0.0.1:{self.port}", "--gpu", 1]
         return ["tune", *server, *LOAD, *BRIEF, *flags, "--out", out, "--json"]
 
     def run(self, *flags, **expected):
@@ -115,6 +117,20 @@ def test_a_setting_that_does_not_start_is_a_result_and_no_value_or_secret_leaks(
     assert not any(b"hunter2" in file.read_bytes() for file in (host.folder / "run").iterdir())
     assert not host.limits_set()
     host.check_left_as_found()
+
+
+def test_a_server_that_dies_under_load_is_a_result(host):
+    result = finished(host.start("--vary", "--mode=dying"))
+    assert [trial["meets_targets"] for trial in result["trials"]] == [True, False]
+    assert result["verdict"] == "no_saving"
+    host.check_left_as_found()
+
+
+def test_starts_that_use_up_the_budget_are_named_and_a_larger_one_goes_on(host):
+    flags = ["--serve", f"./serve {host.port} slow", "--vary", "mode=broken"]
+    assert "budget_too_short" in warnings(finished(host.start(*flags, "--budget", 8)))
+    result = finished(host.start(*flags, "--budget", 600, "--resume"))
+    assert len(result["trials"]) == 2 and "budget_too_short" not in warnings(result)
 
 
 @pytest.mark.parametrize(
