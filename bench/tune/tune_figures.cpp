@@ -60,6 +60,6 @@ void in_vain(int count, int first_seed) {
 
 int main(int count, char** words) {
   const auto argument = [&](int at, int usual) { return at < count ? std::stoi(words[at]) : usual; };
-  if (argument(1, 30) > 0) against_the_grid(argument(1, 30), argument(3, 101));
+  if (argument(1, 20) > 0) against_the_grid(argument(1, 20), argument(3, 101));
   if (argument(2, 100) > 0) in_vain(argument(2, 100), argument(3, 101));
 }

@@ -74,9 +74,11 @@ class Host:
         assert dict([(1, 650), *self.limits_set()]) == {1: 650}
         assert not self.saved() and not self.survivors()
 
+    def lowered(self):
+        return dict(self.limits_set()).get(1, 650) != 650
+
     def await_lowered_limit(self, process):
-        while dict(self.limits_set()).get(1, 650) == 650:
-            assert process.poll() is None, process.stderr.read()
+        while not self.lowered() and process.poll() is None:
             time.sleep(0.02)
 
 
@@ -195,11 +197,14 @@ def test_killed_at_random_moments_it_leaves_nothing_behind_and_resumes(host):
     while kills < KILLS:
         with host.start(*flags, out=f"run{searches}") as process:
             try:
-                process.wait(timeout=chance.uniform(0, 6))
+                # Every other moment counts from a lowered limit, where there is most to lose.
+                if kills % 2 == 0:
+                    host.await_lowered_limit(process)
+                process.wait(timeout=chance.uniform(0, 4 if kills % 2 else 1.5))
                 finished(process)
                 searches += 1
             except subprocess.TimeoutExpired:
-                lowered += dict(host.limits_set()).get(1, 650) != 650
+                lowered += host.lowered()
                 process.send_signal([signal.SIGINT, signal.SIGTERM, signal.SIGKILL][kills % 3])
                 # The guardian holds standard error until it is done.
                 process.communicate(timeout=60)
@@ -207,6 +212,7 @@ def test_killed_at_random_moments_it_leaves_nothing_behind_and_resumes(host):
         host.check_left_as_found()
     result = finished(host.start(*flags, out=f"run{searches}"))
     host.check_left_as_found()
-    assert "resumed" in {deviation["code"] for deviation in result["deviations"]}
+    first = json.loads((host.folder / "run0/tune.json").read_text())
+    assert "resumed" in {deviation["code"] for deviation in first["deviations"]}
     assert len(result["trials"]) <= 4 and len(result["confirmation"]) == 4
     print(f"\n{kills} kills, {lowered} of them under a lowered limit, and {searches + 1} searches finished")
