@@ -152,7 +152,7 @@ class Campaign {
 
   void keep_failure(int variant, const std::string& message) {
     if (testbed_ != nullptr) testbed_->stop_server();
-    observer_.note(formatted("{}. With {}: {}", trials_.size() + 1, space_.changes(variant), message));
+    observer_.note(formatted("{}. {} failed: {}", trials_.size() + 1, space_.changes(variant), message));
     // The lines after the first are the server's own output, which can hold keys.
     const std::string cause = message.substr(0, message.find('\n'));
     const Event event = failure_event(space_, variant, cause);

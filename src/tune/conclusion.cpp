@@ -162,11 +162,11 @@ std::string Conclusion::summary() const {
       return formatted("The best setting ({}) saves {} of the energy for each token, and meets the targets.", name,
                        share);
     case Verdict::targets_met:
-      return formatted("No saving found, but {} meets the targets, which the baseline misses.", name);
+      return formatted("No saving found, but one setting ({}) meets the targets, which the baseline misses.", name);
     case Verdict::targets_missed:
       return "No saving found: no setting that was tried meets the targets at this load.";
     case Verdict::not_valid:
-      return formatted("No saving is claimed for {}, because a confirming run is not valid.", name);
+      return formatted("No saving is claimed for the finalist ({}), because a confirming run is not valid.", name);
     case Verdict::unfinished:
       return "The search is not finished, so no saving is claimed.";
     case Verdict::no_saving:
@@ -174,8 +174,8 @@ std::string Conclusion::summary() const {
   }
   if (!finalist) return "No saving found: no trial beat the baseline within the targets.";
   if (!finalist->meets_targets)
-    return formatted("No saving found: {} missed the targets when it was measured afresh.", name);
-  return formatted("No saving found: measured afresh, {} saves {}.", name,
+    return formatted("No saving found: the finalist ({}) missed the targets when it was measured afresh.", name);
+  return formatted("No saving found: measured afresh, the finalist ({}) saves {}.", name,
                    saving ? share : "an amount that these runs are too short to bound");
 }
 

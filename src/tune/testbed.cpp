@@ -37,7 +37,7 @@ void Testbed::prepare(const Space& space, Candidate candidate, double timeout_s)
     study::ServerCommands commands = commands_;
     commands.start = space.applied(commands_.start, variant_);
     commands.ready_timeout_s = std::min(commands.ready_timeout_s, timeout_s);
-    observer_->note(formatted("Starting the server{}", variant_ == 0 ? "" : " with " + space.changes(variant_)));
+    observer_->note(formatted("Starting the server ({})", variant_ == 0 ? "as given" : space.changes(variant_)));
     server_.emplace(std::move(commands), watch_);
     ++starts_;
     starting_s_ += clock.now_s();

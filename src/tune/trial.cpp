@@ -56,7 +56,9 @@ void add_strain(Trial& trial, std::span<const Request> requests, const Targets& 
   trial.strain_error = std::sqrt(*stats::sample_variance(logs) / batches);
 }
 
-std::string failure_lead(const Space& space, int variant) { return formatted("With {}: ", space.changes(variant)); }
+std::string failure_lead(const Space& space, int variant) {
+  return formatted("The setting {} failed: ", space.changes(variant));
+}
 
 }  // namespace
 
