@@ -265,4 +265,7 @@ def test_recommend_gives_a_probes_band_only_where_the_probe_vouches(probed):
         band = probed.json(*ask, *SEVEN_B[4:], "--goodput", "tpot:100", *flags)["options"][0]["max_rate_band"]
         return band["high"] / band["low"]
 
-    assert width() < 1.25 < 1.4 < width("--weights", "fp8", "--input-len", 20000)
+    elsewhere = constants["accuracy_elsewhere"]["tpot_ms"]
+    assert (
+        width() < 1.25 < 0.98 * elsewhere["high"] / elsewhere["low"] < width("--weights", "fp8", "--input-len", 20000)
+    )
