@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "base/error.hpp"
@@ -70,7 +71,12 @@ struct Case {
   std::string weights;
   bool mtp = false;
 
-  auto operator<=>(const Case&) const = default;
+  bool operator==(const Case&) const = default;
+  /// Emscripten's strings have no <=>.
+  bool operator<(const Case& other) const {
+    return std::tie(engine, gpu, kind, weights, mtp) <
+           std::tie(other.engine, other.gpu, other.kind, other.weights, other.mtp);
+  }
 };
 
 Case case_of(const Deployment& deployment);
