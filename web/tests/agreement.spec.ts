@@ -18,6 +18,7 @@ function draw(
     output_len: pick(8, 256, 1000),
     ...sometimes({ weights: pick("fp8", "int4", "nvfp4", "int8") }),
     ...sometimes({ kv: "fp8" }),
+    ...sometimes(pick<Settings>({ engine: "sglang" }, { engine: "trtllm" }, { power_limit: 300 })),
     ...sometimes(
       pick<Settings>({ turns: 3, think_time: 5 }, { prefix_len: 900, prefix_count: 40 }, { burstiness: 0.3 }),
     ),

@@ -16,10 +16,12 @@ import {
 
 const model = { model: "llama-3.1-8b", input_len: 512, output_len: 128 };
 const small = { ...model, gpu: "h100-sxm", gpus: 1, concurrency: 8 };
+// The default constants stand in for this latency.
+const unfitted = { constants: "reference" };
 const latency = "infinity-fabric.latency_us";
 
 test("compare ranks what the command does, and takes a missing latency in place", async ({ page, open, tokwatt }) => {
-  await open({ ...model, view: "compare" });
+  await open({ ...model, ...unfitted, view: "compare" });
   const blocked = card(page, "Blocked").getByRole("row", { name: /MI300X.*missing: latency_us/ });
   await blocked.getByRole("textbox").fill("1.5");
   await blocked.getByRole("textbox").press("Enter");
@@ -27,7 +29,7 @@ test("compare ranks what the command does, and takes a missing latency in place"
 
   await button(page, /^All \d+ layouts/).click();
   const shown = (await exported(page, card(page, "Ranking"))).map((row) => Number(row["Total output (tok/s)"]));
-  const { rows, workload } = tokwatt.json("compare", ...flagsOf({ ...model, [`set.${latency}`]: 1.5 }));
+  const { rows, workload } = tokwatt.json("compare", ...flagsOf({ ...model, ...unfitted, [`set.${latency}`]: 1.5 }));
   const expected = rows
     .filter((row: { status: string }) => row.status === "ok")
     .map((row: Record<string, number>) => row.output_tokens_per_s);
@@ -64,10 +66,10 @@ test("recommend picks what the command does, at the user's targets and prices", 
     );
     await page.locator(`[data-pick=${name}]`).click();
     await expectResult(page, option.max_rate, "max_rate");
-    await expect(card(page, "Commands")).toContainText(option.commands.vllm_serve);
+    await expect(card(page, "Commands")).toContainText(option.launch[0].command);
     await expect(card(page, "Commands")).toContainText(option.commands.measure);
   }
-  expect(await colouredPixels(card(page, "GPUs against energy"))).toBeGreaterThan(20);
+  expect(await colouredPixels(card(page, "GPUs against power"))).toBeGreaterThan(20);
 
   await field(page, "Per token, ms").fill("0.01");
   await expect(page.getByRole("alert")).toContainText("Nothing in the catalog meets");
@@ -80,7 +82,7 @@ test("recommend picks what the command does, at the user's targets and prices", 
 });
 
 test("specs fills a missing value, and an edit can be undone", async ({ page, open, tokwatt }) => {
-  const settings = { ...small, gpu: "mi300x", gpus: 2 };
+  const settings = { ...small, ...unfitted, gpu: "mi300x", gpus: 2 };
   await open({ ...settings, view: "specs" });
   await expect(page.getByRole("alert")).toContainText("missing: latency_us");
   await button(page, "Links").click();

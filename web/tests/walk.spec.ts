@@ -19,11 +19,11 @@ type Pick = ReturnType<typeof seeded>;
 
 /** What people type into each kind of box, slips included. */
 const typed: [label: RegExp, texts: string[]][] = [
-  [/per node|^Nodes|^Tensor|^Pipeline|^Data|^NICs|workers/i, ["1", "2", "2", "4", "8", "3", ""]],
+  [/per node|^Nodes|^Tensor|^Pipeline|^Data|^NICs|pool: [WTPD]/i, ["1", "2", "2", "4", "8", "3", ""]],
   [/^Price|^Per (kWh|GPU)/, ["0.25", "3", ""]],
   [/^(Prompt|Answer|Batched|Max model)|, ms$/, ["128", "600", "4096", ""]],
   [/^Attainment/, ["90", "95%"]],
-  [/^Power limit/, ["400", "250", ""]],
+  [/^Power limit|Limit, W/, ["400", "250", ""]],
   [/./, ["1", "2", "0.8", "12", "-1", ""]],
 ];
 
@@ -91,7 +91,7 @@ function screenOf(page: Page) {
 
 /** The command line repeats the plan, and so says what hardware the figures on screen are of. */
 async function expectHonestHeading(page: Page, tokwatt: Tokwatt) {
-  const { deployment, serving } = tokwatt.shell(await card(page, "Commands").locator("pre").last().innerText());
+  const { deployment, serving, pools } = tokwatt.shell(await card(page, "Commands").locator("pre").last().innerText());
   expect(agree(Number(await result(page).getAttribute("data-value")), serving.output_tokens_per_s)).toBe(true);
   const heading = await card(page, "Answer").locator("h2").innerText();
   const [, hardware = "", nodes = "1"] = / on (.*?)(?: in (\d+) nodes)?$/.exec(heading) ?? [];
@@ -100,7 +100,7 @@ async function expectHonestHeading(page: Page, tokwatt: Tokwatt) {
     counts.reduce((sum, count) => sum + count, 0),
     heading,
   ).toBe(deployment.total_gpus);
-  if (!deployment.serving?.startsWith("dis")) expect(Number(nodes), heading).toBe(deployment.boxes);
+  expect(Number(nodes), heading).toBe(pools?.nodes ?? deployment.boxes);
   const planned = tokwatt.catalog.gpus.filter(({ id }) => deployment.gpu.split("+").includes(id));
   const named = hardware.replace(/\d+ × /g, "").split(/ \+ | or /);
   expect(named.sort()).toEqual(planned.map(({ name }) => name.replace(" (one GPU)", "")).sort());

@@ -1,5 +1,8 @@
 // The page's way into the planner: JSON text in and out. An answer lasts until the next call.
+#include <algorithm>
+#include <cstdio>
 #include <string>
+#include <utility>
 
 #include "base/json.hpp"
 #include "base/version.hpp"
@@ -11,7 +14,14 @@ extern "C" {
 const char* answer(const char* request) {
   static tokwatt::planner::JsonApi service;
   static std::string text;
-  text = service.answer(request);
+  std::string last_line;
+  // Standard output reaches the page a line at a time, while the search goes on.
+  text = service.answer(request, [&](const tokwatt::planner::SearchProgress& progress) {
+    const std::size_t percent = 100 * progress.done / std::max<std::size_t>(progress.total, 1);
+    const std::string line =
+        tokwatt::json_text({{"stage", progress.stage}, {"share", static_cast<double>(percent) / 100}}, -1);
+    if (line != std::exchange(last_line, line)) std::puts(line.c_str());
+  });
   return text.c_str();
 }
 

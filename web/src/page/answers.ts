@@ -1,6 +1,6 @@
 // The planner's answers (src/planner/api), as far as the page reads them.
 import type { Values } from "../ui/chart/spec";
-import type { Inputs } from "./inputs";
+import type { Inputs, Lever } from "./inputs";
 
 type Unknowable = number | null;
 
@@ -57,7 +57,15 @@ export function layoutText({ tp, pp, dp, ep }: Layout): string {
 }
 
 /** The closest deployment that would start. */
-export type Nearest = Layout & Pick<Inputs, "gpus" | "boxes" | "max_model_len" | "max_num_seqs">;
+export type Nearest = Pick<
+  Inputs,
+  keyof Layout | "gpus" | "boxes" | "prefill" | "decode" | "max_model_len" | "max_num_seqs"
+>;
+
+export interface Evidence {
+  support: "measured" | "related" | "none";
+  summary: string;
+}
 
 export interface Deployment extends Layout {
   gpu: string;
@@ -73,7 +81,28 @@ export interface Deployment extends Layout {
   max_num_batched_tokens: number;
   max_num_seqs: number;
   servers: number;
+  engine: string;
   engine_version: string;
+  power_limit_w: Unknowable;
+}
+
+export interface Pool {
+  workers: number;
+  gpus: number;
+  deployment: Deployment;
+  max_rate: Unknowable;
+  utilization: Unknowable;
+  power_w: Unknowable;
+  j_per_token: Unknowable;
+  commands: Pick<Commands, "power_limit">;
+}
+
+export interface Pools {
+  nodes: number;
+  prefill: Pool;
+  decode: Pool;
+  kv_transfer: { bytes: number; ms: number; via: string; max_rate: Unknowable; utilization: Unknowable };
+  limited_by: "prefill" | "decode" | "kv_transfer";
 }
 
 export type Limit = "memory" | "compute" | "network" | "overhead";
@@ -85,7 +114,7 @@ export interface Step {
 
 export type Served = "output_tokens_per_s" | "tpot_ms" | "ttft_ms" | "power_w" | "j_per_token";
 
-export type Commands = Record<"vllm_serve" | "plan" | "measure", string>;
+export type Commands = { plan: string; measure: string; power_limit: string | null };
 
 export type Launch = { box: number; command: string }[];
 
@@ -100,7 +129,10 @@ export interface Workload {
 
 export interface Plan extends Warned {
   model: { id: string; parameters: number; active_parameters: number };
+  /** With pools, of one decode worker but for `total_gpus`; and so is `memory`. */
   deployment: Deployment;
+  pools: Pools | null;
+  evidence: Evidence;
   workload: Workload;
   memory: Memory;
   serving: Record<Served, Unknowable> & {
@@ -138,6 +170,7 @@ export interface CompareRow extends Record<Served, Unknowable> {
   total_gpus: number;
   kv_tokens: Unknowable;
   max_model_len: Unknowable;
+  evidence: Evidence | null;
   context_lowered: boolean | null;
   overloaded: boolean | null;
   cost_per_million_tokens: { energy: Unknowable; hardware: number } | null;
@@ -153,6 +186,18 @@ export interface Option {
   total_gpus: number;
   replicas: number;
   layout: Layout;
+  pools: Record<"prefill" | "decode", { workers: number; layout: Layout }> | null;
+  engine: string;
+  weights: string;
+  kv: string;
+  mtp: number;
+  power_limit_w: Unknowable;
+  lower_precision: boolean;
+  evidence: Evidence;
+  handicaps: string[];
+  facility_w: Unknowable;
+  peak_facility_w: Unknowable;
+  facility_basis: "nodes" | "gpus" | null;
   frontier: boolean;
   best: boolean;
   max_rate: number;
@@ -164,7 +209,6 @@ export interface Option {
   j_per_token: Unknowable;
   cost_per_hour: Unknowable;
   cost_per_million_tokens: Unknowable;
-  box: { power_w: Unknowable } | null;
   outside_calibration: string[];
   /** The inputs of one replica. */
   plan: Inputs;
@@ -174,12 +218,24 @@ export interface Option {
 
 export type Objective = "fewest_gpus" | "least_energy" | "least_cost";
 
+export type Alternative = "checkpoint_precision" | "measured";
+
+export interface Progress {
+  stage: string;
+  share: number;
+}
+
 export interface Recommendation extends Warned {
   model: { id: string };
-  targets: { attainment: number; headroom: number };
+  targets: { attainment: number; headroom: number; pue: number; power_budget_w: Unknowable };
   workload: Workload;
   command: string;
   picks: Record<Objective, number | null>;
+  /** Like the picks and the alternatives, an index of `options`. */
+  answer: number | null;
+  alternatives: Record<Alternative, number | null>;
+  search: { candidates: number; simulated: number };
+  not_tried: { key: Lever; message: string }[];
   options: Option[];
   blocked: { gpu: string; reason: string; set_key?: string | null }[];
 }

@@ -65,7 +65,7 @@ export function App({ planner }: { planner: Planner }) {
   const { state, change, go } = useAddressState();
   const { inputs } = state;
   const set: Session["set"] = (name, value, table = "set") => change(withEntry(inputs, table, name, value));
-  const session: Session = { planner, inputs, change, go, set };
+  const session: Session = { planner, view: state.view, inputs, change, go, set };
   const refusal = useDrops(session);
   const results = useRef<HTMLElement>(null);
   useKeptFocus(results);
@@ -95,7 +95,7 @@ export function App({ planner }: { planner: Planner }) {
             </button>
           ))}
         </nav>
-        <Controls view={state.view} />
+        <Controls />
         <main class="stack" ref={results} tabIndex={-1}>
           <h1 class="unseen">{title}</h1>
           <p class="note purpose">{purpose}</p>

@@ -1,3 +1,5 @@
+import type { Progress } from "./answers";
+
 /** worker.ts, as bundle.js bundled it. */
 declare const workerScript: string;
 
@@ -7,6 +9,7 @@ const patience_ms = 200;
 interface Job {
   request: string;
   deliver: (answer: string) => void;
+  report: (progress: Progress) => void;
 }
 
 /** Answers requests in a worker, so that the page stays live. Only the newest request is sure of an answer. */
@@ -25,7 +28,8 @@ export function backgroundPlanner(wasm: ArrayBuffer): (job: Job) => void {
 
   function newWorker() {
     const fresh = new Worker(script);
-    fresh.onmessage = ({ data }: MessageEvent<string>) => {
+    fresh.onmessage = ({ data }: MessageEvent<string | Progress>) => {
+      if (typeof data !== "string") return running?.report(data);
       running?.deliver(data);
       startNext();
     };

@@ -46,6 +46,14 @@ export function entryOf(entries: Entry[], name: unknown): Entry | undefined {
   );
 }
 
+export const engines: Record<string, { name: string; releases: string[] }> = {
+  vllm: { name: "vLLM", releases: ["0.26", "0.19", "0.15", "0.11", "0.10"] },
+  sglang: { name: "SGLang", releases: ["1.0", "0.5.12", "0.5.9", "0.5.6", "0.5.1"] },
+  trtllm: { name: "TensorRT-LLM", releases: ["1.3", "1.2", "1.1", "1.0"] },
+};
+
+export const engineName = (key = "vllm") => engines[key]?.name ?? key;
+
 export function choicesOf(entries: Entry[]): Choice[] {
   return entries.map((entry) => [entry.id, plainName(entry.name ?? entry.id)]);
 }

@@ -1,8 +1,9 @@
 import load from "planner-wasm";
+import type { Progress } from "./answers";
 
 /** The same C++ planner as the command line's: JSON text in and out. */
-export async function loadCore(wasmBinary: ArrayBuffer) {
-  const core = await load({ wasmBinary });
+export async function loadCore(wasmBinary: ArrayBuffer, onProgress?: (progress: Progress) => void) {
+  const core = await load({ wasmBinary, print: (line) => onProgress?.(JSON.parse(line)) });
   return {
     describe: () => core.UTF8ToString(core._describe()),
     answer(request: string): string {

@@ -3,7 +3,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useId, useRef, useState } from "preact/hooks";
 import { Segments } from "../ui/buttons";
 import { type Choice, type Kind, kinds } from "./catalog";
-import { type InputName, rows } from "./inputs";
+import { type InputName, isSearched, rows } from "./inputs";
 import { useSession } from "./session";
 
 export function Field(props: { label: string; wide?: boolean; children: (id: string) => ComponentChildren }) {
@@ -90,6 +90,17 @@ export function TextBox(props: TextBoxProps) {
   );
 }
 
+/** Takes the place of an input's control while Recommend is searching its values. */
+export function UnlessSearched(props: { name: InputName; wide?: boolean; children: ComponentChildren }) {
+  const { view, inputs } = useSession();
+  if (view !== "recommend" || !isSearched(inputs, props.name)) return <>{props.children}</>;
+  return (
+    <Field label={rows[props.name].label} wide={props.wide}>
+      {(id) => <input id={id} disabled value="Searched" />}
+    </Field>
+  );
+}
+
 export function NumberField(props: {
   name: InputName<"number">;
   label?: string;
@@ -99,14 +110,20 @@ export function NumberField(props: {
   const { inputs, change } = useSession();
   const store = (text?: string) => change({ [props.name]: text === undefined ? undefined : Number(text) });
   return (
-    <Field label={props.label ?? rows[props.name].label} wide={props.wide}>
-      {(id) => <TextBox id={id} value={inputs[props.name]} fallback={props.fallback} onChange={store} />}
-    </Field>
+    <UnlessSearched {...props}>
+      {" "}
+      <Field label={props.label ?? rows[props.name].label} wide={props.wide}>
+        {(id) => <TextBox id={id} value={inputs[props.name]} fallback={props.fallback} onChange={store} />}
+      </Field>
+    </UnlessSearched>
   );
 }
 
-/** For an input that is a fraction. */
-export function PercentField({ name, fallback }: { name: InputName<"number">; fallback?: number }) {
+const units = { "%": 0.01, kW: 1000 };
+
+/** For an input that is a fraction or in watts, and is typed in a handier unit. */
+export function ScaledField(props: { name: InputName<"number">; unit: keyof typeof units; fallback?: number }) {
+  const { name, unit } = props;
   const { inputs, change } = useSession();
   const scaled = (value: number | undefined, factor: number) => value && Number((value * factor).toPrecision(12));
   return (
@@ -114,10 +131,10 @@ export function PercentField({ name, fallback }: { name: InputName<"number">; fa
       {(id) => (
         <TextBox
           id={id}
-          value={scaled(inputs[name], 100)}
-          fallback={scaled(fallback, 100)}
-          bare={(text) => text.replace(/\s*%$/, "")}
-          onChange={(text) => change({ [name]: text === undefined ? undefined : scaled(Number(text), 0.01) })}
+          value={scaled(inputs[name], 1 / units[unit])}
+          fallback={scaled(props.fallback, 1 / units[unit]) ?? "any"}
+          bare={(text) => text.replace(new RegExp(`\\s*${unit}$`, "i"), "")}
+          onChange={(text) => change({ [name]: text === undefined ? undefined : scaled(Number(text), units[unit]) })}
         />
       )}
     </Field>
@@ -154,12 +171,14 @@ export function Select(props: {
 export function SelectField(props: { name: InputName<"text">; choices: Choice[]; fallback?: string; wide?: boolean }) {
   const { inputs, change } = useSession();
   return (
-    <Select
-      {...props}
-      label={rows[props.name].label}
-      value={inputs[props.name]}
-      onChange={(value) => change({ [props.name]: value })}
-    />
+    <UnlessSearched {...props}>
+      <Select
+        {...props}
+        label={rows[props.name].label}
+        value={inputs[props.name]}
+        onChange={(value) => change({ [props.name]: value })}
+      />
+    </UnlessSearched>
   );
 }
 

@@ -1,5 +1,5 @@
 // What hardware the inputs describe, whether or not it can be planned, and what to call hardware that was planned.
-import type { Deployment } from "./answers";
+import type { Plan } from "./answers";
 import { type Catalog, entryOf, nameOf } from "./catalog";
 import { changed, type Inputs, noParts } from "./inputs";
 
@@ -47,7 +47,9 @@ export function presetOf(catalog: Catalog, inputs: Inputs): string | undefined {
 }
 
 /** The count and the kinds come from what was planned. The inputs only say how a mix divides. */
-export function hardwareName(catalog: Catalog, inputs: Inputs, { gpu, total_gpus, boxes }: Deployment): string {
+export function hardwareName(catalog: Catalog, inputs: Inputs, { deployment, pools }: Plan): string {
+  const { gpu, total_gpus } = deployment;
+  const boxes = pools?.nodes ?? deployment.boxes;
   const name = (id: string) => nameOf(catalog.entries.gpus, id);
   const nodes = boxes > 1 ? ` in ${boxes} nodes` : "";
   if (!gpu.includes("+")) return `${total_gpus} × ${name(gpu)}${nodes}`;

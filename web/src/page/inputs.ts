@@ -27,8 +27,12 @@ const layout = {
   pp: number("Pipeline"),
   dp: number("Data"),
   ep: flag("Expert parallelism"),
+  prefill: text("Prefill pool"),
+  decode: text("Decode pool"),
 };
 const engine = {
+  engine: text("Engine"),
+  power_limit: number("Power limit, W a GPU"),
   mtp: number("MTP depth"),
   max_model_len: number("Max model length"),
   gpu_memory_utilization: number("Memory utilization"),
@@ -60,13 +64,31 @@ const goal = {
   e2e_ms: number("End to end, ms"),
   attainment: number("Attainment, %"),
   headroom: number("Headroom, %"),
+  power_budget: number("Power budget, kW"),
+  pue: number("PUE"),
+  host_power: number("Rest of a node, W a GPU"),
+  all: flag("Size every layout (slower)"),
 };
 
-/** Not flags. request.ts turns the first three into some, and the rest say what a view is showing. */
-const pageOnly = {
+/** What `recommend` may search. Each has a switch of its own, so that a plan's value for it leaves the search alone. */
+export const levers = ["engine", "weights", "kv", "mtp", "power_limit", "serving"] as const;
+export type Lever = (typeof levers)[number];
+
+/** Not flags, though request.ts turns them into some. */
+const indirect = {
+  any_engine: flag("Engines"),
+  any_weights: flag("Weight formats"),
+  any_kv: flag("KV cache formats"),
+  any_mtp: flag("MTP"),
+  any_power_limit: flag("Power limits"),
+  any_serving: flag("Prefill and decode pools"),
   replicas: number("Servers sharing it"),
   config_aside: flag("The config.json is kept, but not in use"),
   constants_aside: flag("The constants file is kept, but not in use"),
+};
+
+/** What is on screen, apart from the question. */
+const shown = {
   config_name: text("The config.json's name"),
   constants_name: text("The constants file's name"),
   rank: text("Rank by"),
@@ -89,7 +111,7 @@ export const taken = {
   calibration: constants,
 };
 
-export const rows = { ...deployment, ...goal, ...pageOnly };
+export const rows = { ...deployment, ...goal, ...indirect, ...shown };
 
 type Rows = typeof rows;
 type ValueOf = { text: string; number: number; flag: boolean };
@@ -125,6 +147,9 @@ export function withEntry(inputs: Inputs, table: TableName, name: string, value?
   return { [table]: Object.fromEntries(entries) };
 }
 
+export const isSearched = (inputs: Inputs, name: string) =>
+  levers.some((lever) => lever === name && inputs[`any_${lever}`]);
+export const hasPools = (inputs: Inputs) => inputs.prefill !== undefined || inputs.decode !== undefined;
 export const usesConfig = (inputs: Inputs) => inputs.model_config !== undefined && !inputs.config_aside;
 export const usesConstantsFile = (inputs: Inputs) => inputs.constants_file !== undefined && !inputs.constants_aside;
 export const configName = (inputs: Inputs) => inputs.config_name ?? "config.json";

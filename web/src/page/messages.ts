@@ -5,6 +5,10 @@ function withLabels(text: string): string {
   return text
     .replace(/Set it with --set (\S+)=VALUE\.?/g, "Fill in $1 under Specs.")
     .replace(/(?:with |pass )?--set (\S+?=\S*?)(?=[.,]?(?:\s|$))/g, "with $1 under Specs")
+    .replace(/--([a-z-]+) any\b/g, (flag, dashed: string) => {
+      const name = `any_${dashed.replaceAll("-", "_")}`;
+      return isInputName(name) ? `“${rows[name].label}” under “Also search”` : flag;
+    })
     .replace(
       /--(kv|weights) (\w+\d)/g,
       (_, name, format) => `${format.toUpperCase()} for the ${name === "kv" ? "cache" : name}`,
@@ -12,9 +16,7 @@ function withLabels(text: string): string {
     .replace(/\b([Pp])ass (?=--)/g, (_, first) => (first === "P" ? "Set " : "set "))
     .replace(/--([a-z][a-z0-9-]*)/g, (flag, dashed: string) => {
       const name = { nodes: "boxes", "gpus-per-node": "gpus" }[dashed] ?? dashed.replaceAll("-", "_");
-      return isInputName(name)
-        ? `“${rows[name].label.replace(/, (tokens|%)$/, (unit) => (unit === ", %" ? "" : " length"))}”`
-        : flag;
+      return isInputName(name) ? `“${rows[name].label.replace(", tokens", " length").replace(/,.*/, "")}”` : flag;
     });
 }
 

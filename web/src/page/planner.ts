@@ -1,4 +1,4 @@
-import type { Answers, Failure } from "./answers";
+import { type Answers, failed, type Failure, type Progress } from "./answers";
 import { backgroundPlanner } from "./background";
 import type { Catalog } from "./catalog";
 import { loadCore } from "./core";
@@ -9,10 +9,17 @@ export interface Planner {
   catalog: Catalog;
   ask<Op extends keyof Answers>(op: Op, inputs: Inputs): Answers[Op] | Failure;
   /** For what takes many simulations. A later request may take its place, and it is then never answered. */
-  askLater<Op extends keyof Answers>(op: Op, inputs: Inputs, deliver: (answer: Answers[Op] | Failure) => void): void;
+  askLater<Op extends keyof Answers>(
+    op: Op,
+    inputs: Inputs,
+    deliver: (answer: Answers[Op] | Failure) => void,
+    report: (progress: Progress) => void,
+  ): void;
+  /** What `askLater` gave for these inputs a short while ago. */
+  recall<Op extends keyof Answers>(op: Op, inputs: Inputs): Answers[Op] | undefined;
 }
 
-/** Enough for all that one screen asks, so that a view may ask on every render. */
+/** Enough for all that one screen asks of a kind, so that a view may ask on every render. */
 const answersKept = 12;
 
 async function unpack(base64: string): Promise<ArrayBuffer> {
@@ -28,18 +35,24 @@ export async function loadPlanner(payload: string): Promise<Planner> {
   const core = await loadCore(wasm);
   const inBackground = backgroundPlanner(wasm);
   const catalog: Catalog = JSON.parse(core.describe());
-  const known = new Map<string, never>();
+  const known = new Map<keyof Answers, Map<string, never>>();
+  function keep(op: keyof Answers, request: string, answer: never) {
+    const others = [...(known.get(op) ?? [])].filter(([other]) => other !== request);
+    known.set(op, new Map([...others.slice(1 - answersKept), [request, answer]]));
+    return answer;
+  }
+  const recall = (op: keyof Answers, inputs: Inputs) => known.get(op)?.get(requestText(catalog, op, inputs));
   return {
     catalog,
+    recall,
     ask(op, inputs) {
       const request = requestText(catalog, op, inputs);
-      const answer = known.get(request) ?? (JSON.parse(core.answer(request)) as never);
-      known.delete(request);
-      known.set(request, answer);
-      for (const old of [...known.keys()].slice(0, -answersKept)) known.delete(old);
-      return answer;
+      return keep(op, request, recall(op, inputs) ?? (JSON.parse(core.answer(request)) as never));
     },
-    askLater: (op, inputs, deliver) =>
-      inBackground({ request: requestText(catalog, op, inputs), deliver: (text) => deliver(JSON.parse(text)) }),
+    askLater(op, inputs, deliver, report) {
+      const request = requestText(catalog, op, inputs);
+      const take = (answer: never) => deliver(failed(answer) ? answer : keep(op, request, answer));
+      inBackground({ request, deliver: (text) => take(JSON.parse(text) as never), report });
+    },
   };
 }

@@ -2,7 +2,7 @@
 import type { Answers } from "./answers";
 import type { Catalog } from "./catalog";
 import { composed, gpuIds } from "./hardware";
-import { type Inputs, taken, usesConfig, usesConstantsFile } from "./inputs";
+import { type Inputs, isSearched, levers, taken, usesConfig, usesConstantsFile } from "./inputs";
 
 /**
  * The mean price of an hour of these GPUs: each one's own, or else the general one.
@@ -33,8 +33,17 @@ export function requestText(catalog: Catalog, op: keyof Answers, inputs: Inputs)
     ...((op === "plan" || op === "curves") && forOneServer(catalog, inputs)),
     // At a price of 1, each row's own price is a factor, and a new price needs no new simulation.
     ...(op === "compare" && { price_per_gpu_hour: 1 }),
+    // A release is one engine's.
+    ...(op === "recommend" && isSearched(inputs, "engine") && { engine_version: undefined }),
   };
+  const searched = levers.filter((lever) => op === "recommend" && isSearched(inputs, lever));
   const tables = { set: inputs.set, prices: op === "recommend" ? inputs.prices : undefined };
   const flags = Object.entries(inForce).filter(([name]) => Object.hasOwn(taken[op], name));
-  return JSON.stringify({ op, ...Object.fromEntries(flags), ...tables });
+  const entries = Object.entries({
+    op,
+    ...Object.fromEntries([...flags, ...searched.map((lever) => [lever, "any"])]),
+    ...tables,
+  });
+  // In one order, so that the same question is known again however it was arrived at.
+  return JSON.stringify(Object.fromEntries(entries.sort(([a], [b]) => a.localeCompare(b))));
 }

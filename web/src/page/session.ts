@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
-import type { Answers, Failure } from "./answers";
+import type { Answers, Failure, Progress } from "./answers";
 import type { Inputs, TableName } from "./inputs";
 import type { View } from "./link";
 import type { Planner } from "./planner";
@@ -9,6 +9,7 @@ import { requestText } from "./request";
 /** What every control and view shares. */
 export interface Session {
   planner: Planner;
+  view: View;
   inputs: Inputs;
   /** An undefined value goes back to the planner's default. */
   change(changes: Inputs): void;
@@ -30,7 +31,19 @@ export function useSession(): Session {
 export function useSlowAnswer<Op extends keyof Answers>(op: Op, inputs: Inputs) {
   const { planner } = useSession();
   const request = requestText(planner.catalog, op, inputs);
+  const known = planner.recall(op, inputs);
   const [last, setLast] = useState<{ request: string; asked: Inputs; answer: Answers[Op] | Failure }>();
-  useEffect(() => planner.askLater(op, inputs, (answer) => setLast({ request, asked: inputs, answer })), [request]);
-  return { answer: last?.answer, asked: last?.asked ?? inputs, busy: last?.request !== request };
+  const [progress, setProgress] = useState<Progress & { request: string }>();
+  useEffect(() => {
+    const deliver = (answer: Answers[Op] | Failure) => setLast({ request, asked: inputs, answer });
+    if (known) deliver(known);
+    else planner.askLater(op, inputs, deliver, (reached) => setProgress({ ...reached, request }));
+  }, [request]);
+  const busy = !known && last?.request !== request;
+  return {
+    answer: known ?? last?.answer,
+    asked: busy && last ? last.asked : inputs,
+    busy,
+    progress: busy && progress?.request === request ? progress : undefined,
+  };
 }

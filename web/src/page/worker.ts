@@ -4,6 +4,6 @@ import { loadCore } from "./core";
 let core: ReturnType<typeof loadCore> | undefined;
 
 addEventListener("message", ({ data }: MessageEvent<ArrayBuffer | string>) => {
-  if (typeof data !== "string") core = loadCore(data);
+  if (typeof data !== "string") core = loadCore(data, (progress) => postMessage(progress));
   else void core?.then((loaded) => postMessage(loaded.answer(data)), reportError).catch(reportError);
 });

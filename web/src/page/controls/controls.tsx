@@ -1,19 +1,33 @@
 import { useState } from "preact/hooks";
 import { failed } from "../answers";
-import { CheckField, Group, NumberField, SelectField } from "../fields";
+import { engines } from "../catalog";
+import { CheckField, Group, NumberField, Select, SelectField, UnlessSearched } from "../fields";
 import { composed, gpuIds } from "../hardware";
-import type { View } from "../link";
+import { isSearched, rows } from "../inputs";
 import { useSession } from "../session";
-import { HardwareControls, LayoutControls } from "./hardware";
+import { HardwareControls } from "./hardware";
 import type { InForce } from "./in-force";
 import { ModelControls } from "./model";
+import { LayoutControls } from "./pools";
 import { PriceControls } from "./prices";
 
-const releases = ["0.26", "0.19", "0.15", "0.11", "0.10"];
-
 function EngineControls({ deployment }: InForce) {
+  const { view, inputs, change } = useSession();
+  const releases = engines[inputs.engine ?? "vllm"]?.releases ?? [];
   return (
-    <Group title="vLLM">
+    <Group title="Engine settings">
+      <UnlessSearched name="engine">
+        <Select
+          label={rows.engine.label}
+          value={inputs.engine ?? "vllm"}
+          choices={Object.entries(engines).map(([key, { name }]) => [key, name])}
+          onChange={(engine) => change({ engine, engine_version: undefined })}
+        />
+      </UnlessSearched>
+      {!(view === "recommend" && isSearched(inputs, "engine")) && (
+        <SelectField name="engine_version" choices={releases.map((release) => [release, release])} fallback="Default" />
+      )}
+      <NumberField name="power_limit" fallback="its rating" wide />
       <NumberField name="max_model_len" fallback={deployment?.max_model_len ?? "auto"} />
       <NumberField name="gpu_memory_utilization" fallback={deployment?.gpu_memory_utilization ?? "auto"} />
       <NumberField name="max_num_batched_tokens" fallback={deployment?.max_num_batched_tokens ?? "auto"} />
@@ -22,12 +36,6 @@ function EngineControls({ deployment }: InForce) {
       <NumberField name="cuda_graph_gib" fallback="from a log" />
       <NumberField name="api_server_count" fallback={1} />
       <NumberField name="stream_interval" fallback={1} />
-      <SelectField
-        name="engine_version"
-        choices={releases.map((release) => [release, release])}
-        fallback="The constants' own"
-        wide
-      />
       <CheckField name="no_enable_prefix_caching" />
     </Group>
   );
@@ -46,10 +54,10 @@ function ConversationControls() {
   );
 }
 
-export function Controls({ view }: { view: View }) {
-  const { planner, inputs } = useSession();
+export function Controls() {
+  const { planner, view, inputs } = useSession();
   const [open, setOpen] = useState(false);
-  // These views choose the hardware themselves, and vLLM's defaults vary with it.
+  // These views choose the hardware themselves, and an engine's defaults vary with it.
   const searches = view === "compare" || view === "recommend";
   const plan = searches ? undefined : planner.ask("plan", inputs);
   const deployment = !plan || failed(plan) ? undefined : plan.deployment;

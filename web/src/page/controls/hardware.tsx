@@ -1,7 +1,7 @@
-import { choicesOf, nameOf } from "../catalog";
-import { CheckField, Field, Group, NumberField, Select, TextBox } from "../fields";
+import { choicesOf, type Entry, nameOf } from "../catalog";
+import { Field, Group, Select, TextBox } from "../fields";
 import { composed, maxMixed, type Part, partsOf, presetOf } from "../hardware";
-import { type Inputs, noHardware, noParts, rows } from "../inputs";
+import { hasPools, type Inputs, noHardware, noParts, rows } from "../inputs";
 import { useSession } from "../session";
 import type { InForce } from "./in-force";
 
@@ -22,8 +22,10 @@ interface Editor {
   edit(changes: Inputs): void;
 }
 
+const modelled = (gpus: Entry[]) => choicesOf(gpus.filter((gpu) => !gpu.not_modelled));
+
 function GpuRows({ hardware, edit }: Editor) {
-  const gpus = choicesOf(useSession().planner.catalog.entries.gpus.filter((gpu) => !gpu.not_modelled));
+  const gpus = modelled(useSession().planner.catalog.entries.gpus);
   const parts = partsOf(hardware);
   const mixed = parts.length > 1;
   const replaced = (at: number, part: Part) => parts.map((old, index) => (index === at ? part : old));
@@ -73,10 +75,12 @@ function GpuRows({ hardware, edit }: Editor) {
 /** A preset only fills in the parts, which are always in sight, so no setting is hidden behind its name. */
 export function HardwareControls({ deployment }: InForce) {
   const { planner, inputs, change, go } = useSession();
-  const { presets, links, nics, fabrics } = planner.catalog.entries;
+  const { presets, gpus, links, nics, fabrics } = planner.catalog.entries;
   const parts = composed(planner.catalog, inputs);
   // Without counts, the planner takes as many GPUs as the layout needs.
-  const hardware = { ...parts, gpus: parts.gpus ?? deployment?.gpus, boxes: parts.boxes ?? deployment?.boxes };
+  const pooled = hasPools(inputs);
+  const counts = pooled ? undefined : deployment;
+  const hardware = { ...parts, gpus: parts.gpus ?? counts?.gpus, boxes: parts.boxes ?? counts?.boxes };
   const edit = (changes: Inputs) => change({ ...noParts, ...hardware, ...changes });
   const select = (name: "link" | "nic" | "fabric", entries: typeof links, fallback: string) => (
     <Select
@@ -88,7 +92,7 @@ export function HardwareControls({ deployment }: InForce) {
       onChange={(value) => edit({ [name]: value })}
     />
   );
-  const count = (name: "boxes" | "nics", fallback: string, also: Inputs = {}) => (
+  const count = (name: "gpus" | "boxes" | "nics", fallback: string, also: Inputs = {}) => (
     <Field label={rows[name].label}>
       {(id) => (
         <TextBox
@@ -100,7 +104,8 @@ export function HardwareControls({ deployment }: InForce) {
       )}
     </Field>
   );
-  const preset = presetOf(planner.catalog, { ...hardware, preset: inputs.preset });
+  const preset =
+    pooled && !hardware.boxes ? undefined : presetOf(planner.catalog, { ...hardware, preset: inputs.preset });
   return (
     <Group title="Hardware">
       <Select
@@ -111,12 +116,24 @@ export function HardwareControls({ deployment }: InForce) {
         fallback={preset ? undefined : "Your own"}
         onChange={(next) => next && go({ ...noHardware, preset: next })}
       />
-      <GpuRows hardware={hardware} edit={edit} />
+      {pooled ? (
+        <div class="part wide">
+          <Select
+            label={rows.gpu.label}
+            value={hardware.gpu}
+            choices={modelled(gpus)}
+            onChange={(gpu) => edit({ ...usualWiring, gpu })}
+          />
+          {count("gpus", "usual")}
+        </div>
+      ) : (
+        <GpuRows hardware={hardware} edit={edit} />
+      )}
       <div class="part wide">
         {select("link", links, deployment?.link && !hardware.link ? nameOf(links, deployment.link) : "The GPU's usual")}
-        {count("boxes", "1", noLayout)}
+        {count("boxes", pooled ? "auto" : "1", noLayout)}
       </div>
-      {(hardware.boxes ?? 1) > 1 && (
+      {(pooled || (hardware.boxes ?? 1) > 1) && (
         <>
           <div class="part wide">
             {select("nic", nics, "Usual")}
@@ -125,19 +142,6 @@ export function HardwareControls({ deployment }: InForce) {
           {select("fabric", fabrics, "Usual")}
         </>
       )}
-    </Group>
-  );
-}
-
-export function LayoutControls({ deployment }: InForce) {
-  return (
-    <Group title="Parallelism">
-      <div class="thirds wide">
-        <NumberField name="tp" fallback={deployment?.tp} />
-        <NumberField name="pp" fallback={deployment?.pp} />
-        <NumberField name="dp" fallback={deployment?.dp} />
-      </div>
-      <CheckField name="ep" />
     </Group>
   );
 }

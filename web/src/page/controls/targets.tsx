@@ -1,7 +1,7 @@
 import { Card } from "../../ui/layout";
 import type { Recommendation } from "../answers";
-import { Field, PercentField, TextBox } from "../fields";
-import { converses, type Inputs, rows } from "../inputs";
+import { CheckField, Field, NumberField, ScaledField, TextBox } from "../fields";
+import { converses, type Inputs, levers, rows } from "../inputs";
 import { useSession } from "../session";
 
 const exampleRate = 20;
@@ -34,16 +34,25 @@ export function Targets({ inForce }: { inForce?: Recommendation["targets"] }) {
   return (
     <Card
       title="Targets"
-      note="Attainment is the share of requests that must meet them all. Headroom is the share of capacity kept spare."
+      note="Attainment: the share of requests that must meet them all. Headroom: capacity kept spare. The budget is for whole nodes, times PUE (the facility's power over theirs)."
     >
-      <div class="boxes">
+      <div class="boxes targets">
         {latencies.map((name) => (
           <Field label={rows[name].label}>
             {(id) => <TextBox id={id} value={targets[name]} fallback="any" onChange={(text) => store(name, text)} />}
           </Field>
         ))}
-        <PercentField name="attainment" fallback={inForce?.attainment} />
-        <PercentField name="headroom" fallback={inForce?.headroom} />
+        <ScaledField unit="%" name="attainment" fallback={inForce?.attainment} />
+        <ScaledField unit="%" name="headroom" fallback={inForce?.headroom} />
+        <ScaledField unit="kW" name="power_budget" />
+        <NumberField name="pue" fallback={1} />
+        <NumberField name="host_power" fallback="if unknown" />
+      </div>
+      <div class="levers" role="group" aria-label="Also search">
+        <span class="note">Also search</span>
+        {levers.map((lever) => (
+          <CheckField name={`any_${lever}`} />
+        ))}
       </div>
     </Card>
   );

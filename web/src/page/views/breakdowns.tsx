@@ -42,10 +42,10 @@ function BarCard(props: {
   );
 }
 
-export function MemoryMap({ memory }: { memory: Memory }) {
+export function MemoryMap({ memory, pooled }: { memory: Memory; pooled?: boolean }) {
   const { ranks, kv_tokens, kv_bytes_per_token, max_concurrency } = memory;
   const bars = ranks.map((rank, at) => ({
-    label: ranks.length > 1 ? `Stage ${at + 1}, ${rank.layers} layers` : "Each GPU",
+    label: ranks.length > 1 ? `Stage ${at + 1}, ${rank.layers} layers` : pooled ? "Each decode GPU" : "Each GPU",
     total: `${figure(memory.total_gib)} GiB`,
     values: memoryParts.map((part) => rank[part.field]),
     limit: memory.total_gib,

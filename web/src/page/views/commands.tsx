@@ -1,6 +1,6 @@
 import { CopyButton } from "../../ui/buttons";
 import { Card } from "../../ui/layout";
-import type { Commands, Launch } from "../answers";
+import type { Commands, Launch, Pools } from "../answers";
 import { configName, constantsName, usesConfig, usesConstantsFile } from "../inputs";
 import { useSession } from "../session";
 
@@ -16,19 +16,50 @@ function CommandLine({ label, command }: { label: string; command: string }) {
   );
 }
 
-export function CommandCard(props: { commands: Commands; launch: Launch; note?: string; search?: string }) {
+/** More than this would push the rest of the page out of sight. */
+const mostStepsShown = 3;
+
+function LaunchSteps({ launch }: { launch: Launch }) {
+  const severalNodes = launch.some(({ box }) => box > 0);
+  const lines = launch.map(({ box, command }) => (
+    <CommandLine label={severalNodes ? `Serve it, on node ${box}` : "Serve it"} command={command} />
+  ));
+  if (launch.length <= mostStepsShown) return <>{lines}</>;
+  return (
+    <>
+      {lines[0]}
+      <details>
+        <summary>The other {launch.length - 1} commands that serve it</summary>
+        <div class="stack">{lines.slice(1)}</div>
+      </details>
+    </>
+  );
+}
+
+export function CommandCard(props: {
+  commands: Commands;
+  launch: Launch;
+  pools?: Pools | null;
+  note?: string;
+  search?: string;
+}) {
   const { inputs } = useSession();
   const files = [
     usesConfig(inputs) && `${configName(inputs)} saved as config.json`,
     usesConstantsFile(inputs) && `${constantsName(inputs)} saved as constants.json`,
   ].filter(Boolean);
-  const severalNodes = props.launch.some(({ box }) => box > 0);
+  const { commands, pools } = props;
+  const limits = pools
+    ? { "the prefill GPUs": pools.prefill.commands, "the decode GPUs": pools.decode.commands }
+    : { "the GPUs": commands };
   const notes = [props.note, files.length > 0 && `Run them beside ${files.join(" and ")}.`];
   return (
     <Card title="Commands" note={notes.filter(Boolean).join(" ")}>
-      {props.launch.map(({ box, command }) => (
-        <CommandLine label={severalNodes ? `Serve it, on node ${box}` : "Serve it"} command={command} />
-      ))}
+      {Object.entries(limits).map(
+        ([gpus, { power_limit }]) =>
+          power_limit && <CommandLine label={`Limit the power of ${gpus}`} command={power_limit} />,
+      )}
+      <LaunchSteps launch={props.launch} />
       <CommandLine label="Measure it" command={props.commands.measure} />
       <CommandLine label="Repeat this in a terminal" command={props.search ?? props.commands.plan} />
     </Card>

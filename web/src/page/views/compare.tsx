@@ -10,6 +10,7 @@ import { noHardware, rows as inputRows } from "../inputs";
 import { hourlyPrice } from "../request";
 import { type Session, useSession, useSlowAnswer } from "../session";
 import { Edits } from "./edits";
+import { EvidenceBadge, evidenceNote, evidenceWord } from "./evidence";
 import { BlockedReason, Extrapolated, extrapolatedNote, Problem, Warnings } from "./problems";
 import { Subject } from "./subject";
 
@@ -108,6 +109,12 @@ function Ranking({ rows, concurrency }: { rows: CompareRow[]; concurrency?: numb
     { label: "First token", unit: "ms", value: (row) => row.ttft_ms },
     { label: "Power", unit: "W", value: (row) => row.power_w },
     { label: "KV cache", unit: "tokens", value: (row) => row.kv_tokens },
+    {
+      label: "Evidence",
+      kind: "short",
+      value: ({ evidence }) => evidence && evidenceWord(evidence),
+      show: ({ evidence }) => evidence && <EvidenceBadge evidence={evidence} />,
+    },
     { label: "Longest request", unit: "tokens", value: (row) => row.max_model_len, csvOnly: true },
     { label: "Overloaded", value: (row) => (row.overloaded ? "yes" : "no"), csvOnly: true },
     { label: "Outside the calibration", value: (row) => row.outside_calibration.join("; "), csvOnly: true },
@@ -115,7 +122,7 @@ function Ranking({ rows, concurrency }: { rows: CompareRow[]; concurrency?: numb
   return (
     <Table
       title="Ranking"
-      note={`Predicted. Choose a preset to see its plan. ${extrapolatedNote}`}
+      note={`Predicted. Choose a preset to see its plan. ${evidenceNote} ${extrapolatedNote}`}
       columns={columns}
       rows={shown}
       rowKey={keyOf}

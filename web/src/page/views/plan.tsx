@@ -1,6 +1,7 @@
 import { Figure, Notice } from "../../ui/layout";
 import { exact, figure, percent } from "../../ui/numbers";
 import { failed, layoutText, type Plan, type Served, type Warning } from "../answers";
+import { engineName } from "../catalog";
 import { WorkloadBar } from "../controls/workload";
 import { hardwareName } from "../hardware";
 import { changed, rateUnit } from "../inputs";
@@ -10,6 +11,8 @@ import { MemoryMap, StepBreakdown } from "./breakdowns";
 import { CommandCard } from "./commands";
 import { CurveCharts } from "./curves";
 import { Edits } from "./edits";
+import { EvidenceLine } from "./evidence";
+import { PoolTable } from "./pools";
 import { Problem, Warnings } from "./problems";
 import { modelName } from "./subject";
 
@@ -30,6 +33,8 @@ const graveWarnings = [
   "capacity_fragile",
   "queued",
   "cut_to_fit",
+  "power_limit_low",
+  "power_limit_unused",
 ];
 
 function mainWarning({ warnings }: Plan): Warning | undefined {
@@ -99,14 +104,16 @@ function Reuse({ plan: { serving, workload } }: { plan: Plan }) {
 
 function Answer({ plan }: { plan: Plan }) {
   const { planner, inputs, go } = useSession();
-  const { model, deployment, serving } = plan;
+  const { model, deployment, serving, pools } = plan;
   const billions = (count: number) => `${figure(count / 1e9)} B`;
   const facts = [
     `${billions(model.parameters)} parameters`,
     model.active_parameters < 0.9 * model.parameters && `${billions(model.active_parameters)} active`,
     `${deployment.weights.toUpperCase()} weights`,
     `${deployment.kv.toUpperCase()} cache`,
-    layoutText(deployment),
+    pools ? `${pools.prefill.gpus} GPUs for prefill and ${pools.decode.gpus} for decode` : layoutText(deployment),
+    `${engineName(deployment.engine)} ${deployment.engine_version}`,
+    !pools && deployment.power_limit_w && `limited to ${figure(deployment.power_limit_w)} W a GPU`,
   ];
   const main = mainWarning(plan);
   const hasBurst = Number(serving.ttft_ms) > 1.05 * Number(serving.steady_ttft_ms);
@@ -115,7 +122,7 @@ function Answer({ plan }: { plan: Plan }) {
     <section class="card answer" aria-label="Answer">
       <div>
         <h2>
-          {modelName(planner.catalog, inputs, model.id)} on {hardwareName(planner.catalog, inputs, deployment)}
+          {modelName(planner.catalog, inputs, model.id)} on {hardwareName(planner.catalog, inputs, plan)}
         </h2>
         <p class="note">
           <span class="badge good">It fits</span> {facts.filter(Boolean).join(" · ")}
@@ -156,6 +163,7 @@ function Answer({ plan }: { plan: Plan }) {
         It can serve up to {figure(serving.max_rate)} {rateUnit(inputs)}.{" "}
         {plan.limits.map(({ message }) => inPageWords(message)).join(" ")}
       </p>
+      <EvidenceLine evidence={plan.evidence} />
       <p class="note">
         Predicted means in steady service, prefill included.{" "}
         {hasBurst &&
@@ -170,7 +178,8 @@ function Answer({ plan }: { plan: Plan }) {
 }
 
 function Planned({ plan }: { plan: Plan }) {
-  const { answer: curves, busy } = useSlowAnswer("curves", useSession().inputs);
+  const { inputs } = useSession();
+  const { answer: curves, busy } = useSlowAnswer("curves", inputs);
   const { servers } = plan.deployment;
   return (
     <>
@@ -178,13 +187,17 @@ function Planned({ plan }: { plan: Plan }) {
       <CommandCard
         commands={plan.commands}
         launch={plan.launch}
+        pools={plan.pools}
         note={
-          servers > 1 ? `Run ${servers} such servers, on separate GPUs. Each takes its share of the load.` : undefined
+          servers > 1 && !plan.pools
+            ? `Run ${servers} such servers, on separate GPUs. Each takes its share of the load.`
+            : undefined
         }
       />
       <Warnings warnings={plan.warnings.filter((warning) => warning !== mainWarning(plan))} />
+      {plan.pools && <PoolTable pools={plan.pools} unit={rateUnit(inputs)} />}
       <div class="pair">
-        <MemoryMap memory={plan.memory} />
+        <MemoryMap memory={plan.memory} pooled={plan.pools !== null} />
         <StepBreakdown plan={plan} />
       </div>
       <div class="stack" aria-busy={busy}>

@@ -39,12 +39,18 @@ const titles = {
 type Remedy = [label: string, changes: Inputs];
 
 function nearestRemedy({ planner, inputs }: Session, nearest: Nearest): Remedy {
-  const { gpus = 1, boxes = 1, max_model_len, max_num_seqs } = nearest;
+  const { gpus = 1, boxes = 1, max_model_len, max_num_seqs, tp = 1, pp = 1, dp = 1, ep = false } = nearest;
+  const pool = nearest.prefill ?? nearest.decode;
+  const layout = layoutText({ tp, pp, dp, ep });
   const now = composed(planner.catalog, inputs);
   const added = gpus * boxes - (now.gpus ?? (inputs.tp ?? 1) * (inputs.pp ?? 1) * (inputs.dp ?? 1)) * (now.boxes ?? 1);
   const nodes = boxes > 1 ? ` in ${boxes} nodes` : "";
   const parts = [
-    added > 0 ? `${gpus * boxes} GPUs${nodes} (${added} more), as ${layoutText(nearest)}` : layoutText(nearest),
+    pool
+      ? `${pool} for ${nearest.prefill ? "prefill" : "decode"}`
+      : added > 0
+        ? `${gpus * boxes} GPUs${nodes} (${added} more), as ${layout}`
+        : layout,
     max_model_len && `max model length ${figure(max_model_len)}`,
     max_num_seqs && `max sequences ${figure(max_num_seqs)}`,
   ];

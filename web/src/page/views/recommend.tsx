@@ -1,47 +1,55 @@
 import { useRef } from "preact/hooks";
-import { Card, Figure, Notice } from "../../ui/layout";
-import { exact, figure } from "../../ui/numbers";
+import { Card, Notice } from "../../ui/layout";
+import { figure } from "../../ui/numbers";
 import { Table } from "../../ui/table";
-import { failed, type Objective, type Option, type Recommendation } from "../answers";
+import { type Alternative, failed, type Objective, type Option, type Progress, type Recommendation } from "../answers";
 import { nameOf } from "../catalog";
 import { PriceCard } from "../controls/prices";
 import { Rate, Targets, withDemand } from "../controls/targets";
 import { WorkloadBar } from "../controls/workload";
-import { type Inputs, noHardware, rateUnit } from "../inputs";
+import type { Inputs } from "../inputs";
 import { useSession, useSlowAnswer } from "../session";
+import { Chosen, saidOfChosen } from "./chosen";
 import { CommandCard } from "./commands";
 import { Edits } from "./edits";
-import { hardwareOf, keyOf, OptionTable, serversOf, TradeOff } from "./options";
+import { facilityText, Fronts, hardwareOf, keyOf, OptionTable } from "./options";
 import { BlockedReason, Problem, Warnings } from "./problems";
 import { Subject } from "./subject";
 
-const objectives: [Objective, label: string, absent: string][] = [
+/** With what to say if there is none. An alternative is shown only where it is not one of the picks. */
+const picks: [Objective | Alternative, label: string, absent?: string][] = [
   ["fewest_gpus", "Fewest GPUs", ""],
   ["least_energy", "Least energy", "The power of these GPUs is not known."],
   ["least_cost", "Least cost, of those priced", "Enter your prices below."],
+  ["checkpoint_precision", "At the checkpoint's precision"],
+  ["measured", "Backed by measurements"],
 ];
 
-const limits = { ttft: "first token", tpot: "time per token", e2e: "end to end", throughput: "throughput" };
+function optionNamed(answer: Recommendation, name?: string): Option | undefined {
+  const named: Record<string, number | null> = { ...answer.picks, ...answer.alternatives };
+  return answer.options.find((option, at) => named[name ?? ""] === at || keyOf(option) === name);
+}
 
-function Picks(props: { answer: Recommendation; chosen: Option }) {
+function Picks({ answer, chosen }: { answer: Recommendation; chosen: Option }) {
   const { change } = useSession();
-  const { picks, options } = props.answer;
+  const picked = Object.keys(answer.picks).map((name) => optionNamed(answer, name));
   return (
     <div class="picks-row">
-      {objectives.map(([objective, label, absent]) => {
-        const option = options[picks[objective] ?? -1];
+      {picks.map(([name, label, absent]) => {
+        const option = optionNamed(answer, name);
+        if (absent === undefined && (!option || picked.includes(option))) return null;
         const cost = option?.cost_per_hour;
         return (
           <button
             class="card pick"
             disabled={!option}
-            aria-pressed={option === props.chosen}
-            onClick={() => change({ pick: objective })}
+            aria-pressed={option === chosen}
+            onClick={() => change({ pick: name })}
           >
             <span class="note">{label}</span>
-            <b data-pick={objective}>{option ? hardwareOf(option) : "–"}</b>
+            <b data-pick={name}>{option ? hardwareOf(option) : "–"}</b>
             <span class="note">
-              {option ? `${figure(option.j_per_token)} J/token` : absent}
+              {option ? `${facilityText(option)} kW · ${figure(option.j_per_token)} J/token` : absent}
               {typeof cost === "number" && ` · ${figure(cost)} an hour`}
             </span>
           </button>
@@ -51,87 +59,16 @@ function Picks(props: { answer: Recommendation; chosen: Option }) {
   );
 }
 
-/** The page says these of whichever deployment is chosen, beside its figures. */
-const saidOfChosen = ["within_model_error", "outside_calibration"];
-
-function Shortfall({ option, answer, unit }: { option: Option; answer: Recommendation; unit: string }) {
-  const rate = answer.workload.rate ?? 0;
-  const carried = (option.max_rate_band?.low ?? Infinity) / (1 - answer.targets.headroom);
-  if (carried >= rate) return null;
-  return (
-    <Notice>
-      <b>It may fall short.</b> One measurement in ten has been so much slower than predicted that this would meet your
-      targets only up to {figure(carried)} of your {exact(rate)} {unit}. Measure one server before you commit.
-    </Notice>
-  );
-}
-
-function Chosen({
-  option,
-  answer,
-  asked,
-  tail,
-}: {
-  option: Option;
-  answer: Recommendation;
-  asked: Inputs;
-  tail: string;
-}) {
+function NotTried({ levers }: { levers: Recommendation["not_tried"] }) {
   const { go } = useSession();
-  const oneServer = {
-    ...noHardware,
-    concurrency: undefined,
-    ...option.plan,
-    rate: asked.rate,
-    replicas: option.replicas,
-  };
-  const band = option.max_rate_band;
-  const { ttft_ms, tpot_ms, box } = option;
+  if (levers.length === 0) return null;
   return (
-    <Card
-      title={hardwareOf(option)}
-      note={`${serversOf(option)}. Its rate is limited by ${limits[option.limited_by]}.`}
-    >
-      <dl class="figures">
-        <Figure
-          label="Highest rate"
-          text={figure(option.max_rate)}
-          unit={rateUnit(asked)}
-          note={band ? `likely ${figure(band.low)} to ${figure(band.high)}` : "error not measured"}
-          result="max_rate"
-          value={option.max_rate}
-        />
-        <Figure
-          label="GPU power"
-          text={figure(option.power_w)}
-          unit="W"
-          note={box ? `whole nodes: at most ${figure(box.power_w)} W` : undefined}
-        />
-        <Figure label="Energy" text={figure(option.j_per_token)} unit="J/token" />
-        <Figure
-          label="Cost"
-          text={figure(option.cost_per_hour)}
-          unit="an hour"
-          result="cost_per_hour"
-          value={option.cost_per_hour}
-          note={
-            option.cost_per_hour === null
-              ? "enter its price below"
-              : `${figure(option.cost_per_million_tokens)} per million tokens`
-          }
-        />
-        <Figure label={`First token, ${tail}`} text={figure(ttft_ms.tail)} unit="ms" />
-        <Figure label={`Per token, ${tail}`} text={figure(tpot_ms.tail)} unit="ms" />
-      </dl>
-      <Shortfall option={option} answer={answer} unit={rateUnit(asked)} />
-      <p class="note closing">
-        Predicted, at your rate.{" "}
-        {option.outside_calibration.length > 0 &&
-          `No measurement behind it has ${option.outside_calibration.join(", or ")}. `}
-        <button class="link" onClick={() => go(oneServer, "plan")}>
-          Open one server's plan
-        </button>
-      </p>
+    <Card title="Not tried" note="These may give a better answer. Each makes the search longer.">
+      <div class="remedies">
+        {levers.map(({ key, message }) => (
+          <button onClick={() => go({ [`any_${key}`]: true })}>Try {message}</button>
+        ))}
+      </div>
     </Card>
   );
 }
@@ -139,41 +76,54 @@ function Chosen({
 function Found({ answer, asked }: { answer: Recommendation; asked: Inputs }) {
   const { inputs, change } = useSession();
   const detail = useRef<HTMLDivElement>(null);
-  const { options, picks, targets } = answer;
-  const chosen =
-    options.find((option) => keyOf(option) === inputs.pick) ??
-    options[picks[inputs.pick as Objective] ?? -1] ??
-    options[picks.fewest_gpus ?? 0];
-  if (!chosen)
+  const { options } = answer;
+  const chosen = optionNamed(answer, inputs.pick) ?? options[answer.answer ?? 0];
+  const others = (
+    <>
+      <Warnings warnings={answer.warnings.filter(({ code }) => !saidOfChosen.includes(code))} />
+      <NotTried levers={answer.not_tried} />
+    </>
+  );
+  if (!chosen) {
     return (
       <>
         <Notice tone="bad">Nothing in the catalog meets these targets. The reasons are below.</Notice>
-        <Warnings warnings={answer.warnings} />
+        {others}
       </>
     );
+  }
   function choose(option: Option) {
     change({ pick: keyOf(option) });
     detail.current?.focus({ preventScroll: true });
     detail.current?.scrollIntoView({ block: "center" });
   }
-  const tail = `p${exact(100 * targets.attainment)}`;
   return (
     <>
       <Picks answer={answer} chosen={chosen} />
       <div ref={detail} tabIndex={-1}>
-        <Chosen option={chosen} answer={answer} asked={asked} tail={tail} />
+        <Chosen option={chosen} answer={answer} asked={asked} />
       </div>
       <CommandCard
         commands={chosen.commands}
         launch={chosen.launch}
         search={answer.command}
-        note={`For each server of ${hardwareOf(chosen)}.`}
+        note={`For ${chosen.pools ? "all" : "each server"} of ${hardwareOf(chosen)}.`}
       />
-      <Warnings warnings={answer.warnings.filter(({ code }) => !saidOfChosen.includes(code))} />
-      <PriceCard ids={options.map(({ gpu }) => gpu)} />
-      <TradeOff options={options} chosen={chosen} />
-      <OptionTable options={options} chosen={chosen} tail={tail} onChoose={choose} />
+      {others}
+      <PriceCard ids={[...options.map(({ gpu }) => gpu), ...Object.keys(asked.prices ?? {})]} />
+      <Fronts answer={answer} chosen={chosen} />
+      <OptionTable answer={answer} chosen={chosen} onChoose={choose} />
     </>
+  );
+}
+
+function Searching({ progress }: { progress?: Progress }) {
+  return (
+    <div class="card status">
+      <label class="searching">
+        <progress value={progress?.share ?? 0} /> Searching{progress && `: ${progress.stage}`}…
+      </label>
+    </div>
   );
 }
 
@@ -195,7 +145,7 @@ function Blocked({ rows }: { rows: Recommendation["blocked"] }) {
 
 export function RecommendView() {
   const { planner, inputs } = useSession();
-  const { answer, asked, busy } = useSlowAnswer("recommend", withDemand(inputs));
+  const { answer, asked, busy, progress } = useSlowAnswer("recommend", withDemand(inputs));
   // The defaults stay in their boxes while an input is being mended.
   const last = useRef<Recommendation>();
   if (answer && !failed(answer)) last.current = answer;
@@ -207,18 +157,17 @@ export function RecommendView() {
       <Targets inForce={last.current?.targets} />
       <Edits />
       <div class="stack" aria-busy={busy}>
-        {!answer ? (
-          <p class="empty">Searching every GPU and layout…</p>
-        ) : failed(answer) ? (
+        {!answer ? null : failed(answer) ? (
           <Problem failure={answer} />
         ) : (
           <>
-            <Subject catalog={planner.catalog} asked={asked} answer={answer} />
+            <Subject catalog={planner.catalog} asked={asked} answer={answer} searches />
             <Found answer={answer} asked={asked} />
             {answer.blocked.length > 0 && <Blocked rows={answer.blocked} />}
           </>
         )}
       </div>
+      {busy && <Searching progress={progress} />}
     </>
   );
 }
