@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
-#include <set>
 #include <utility>
 
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "base/values.hpp"
+#include "bundle/private_text.hpp"
 #include "tune/trial.hpp"
 
 // Text is dropped unless it is known to be harmless, so a setting that is added later stays private until it is listed.
@@ -25,27 +25,15 @@ bool is_harmless_setting(std::string key) {
   return std::ranges::count(harmless, key) > 0;
 }
 
-/// Its letters and digits in lower case, with a space around each stretch of them.
-std::string spaced_words(const std::string& text) {
-  std::string words = " ";
-  for (const unsigned char letter : lower_case(text) + " ") {
-    const char next = std::isalnum(letter) != 0 ? static_cast<char>(letter) : ' ';
-    if (next != ' ' || words.back() != ' ') words += next;
-  }
-  return words;
-}
-
-std::string host_in(const std::string& url) {
-  const std::size_t from = url.find("://") == std::string::npos ? 0 : url.find("://") + 3;
-  return url.substr(from, url.find_first_of(url[from] == '[' ? "]" : ":/", from) - from);
+/// A number, or a word such as fp8_e4m3. Anything more may be a file, an address or a prompt.
+bool is_plain_value(const std::string& text) {
+  const auto plain = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_' || letter == '-'; };
+  return parse_number(text) || std::ranges::all_of(text, plain);
 }
 
 class Redactor {
  public:
-  explicit Redactor(const RunInfo& info) {
-    remember_names_in(info);
-    for (const Segment& segment : info.segments) remember_names_in(segment);
-  }
+  explicit Redactor(const RunInfo& info) : private_(info) {}
 
   /// For a RunInfo or a Segment.
   void redact_server(auto& server) {
@@ -67,7 +55,7 @@ class Redactor {
 
   /// Servers must stay apart.
   std::string label(const std::string& text) {
-    return text == "search" || text == "probe" || name(text) == text ? text : alias("server", text);
+    return text == "search" || text == "probe" || !private_.in_name(text) ? text : alias("server", text);
   }
 
   [[nodiscard]] std::string settings(const std::string& text) const {
@@ -81,7 +69,9 @@ class Redactor {
   /// Of the server's command, only the flags that were varied remain.
   tune::Space search_space(tune::Space space) {
     const auto value = [&](const std::string& text) {
-      return model(text) == text && text.find('/') == std::string::npos ? text : alias("value", text);
+      if (is_plain_value(text) && !private_.in_name(text)) return text;
+      private_.add(text);  // each trial's label repeats it
+      return alias("value", text);
     };
     const tune::Words serve = std::exchange(space.serve, {redacted_text});
     for (tune::Varied& varied : space.varied) {
@@ -94,45 +84,24 @@ class Redactor {
   }
 
  private:
-  void remember_names_in(const auto& server) {
-    std::vector<std::string> names{server.host, host_in(server.url)};
-    for (const Device& device : server.devices) names.insert(names.end(), {device.uuid, device.host});
-    for (const std::string& whole : names) {
-      for (const std::string& form : {whole, whole.substr(0, whole.find('.'))}) {
-        if (!form.empty() && !parse_number(form)) private_names_.insert(spaced_words(form));
-      }
-    }
-    private_names_.erase(" ");
-  }
-
   std::string alias(const char* kind, const std::string& text) {
     std::map<std::string, std::size_t>& numbers = aliases_[kind];
     return formatted("{}-{}", kind, numbers.try_emplace(text, numbers.size() + 1).first->second);
   }
 
-  [[nodiscard]] bool holds_private_name(const std::string& text) const {
-    const std::string words = spaced_words(text);
-    return std::ranges::any_of(private_names_,
-                               [&](const std::string& one) { return words.find(one) != std::string::npos; });
-  }
-
-  /// A product's name or version, unless it holds a path or one of the run's own hosts or UUIDs.
   [[nodiscard]] std::string name(const std::string& text) const {
-    return text.find_first_of("/\\") != std::string::npos || holds_private_name(text) ? redacted_text : text;
+    return private_.in_name(text) ? redacted_text : text;
   }
 
-  /// As `name`, but OWNER/NAME is kept, and a file's name is not.
   [[nodiscard]] std::string model(const std::string& text) const {
-    const bool path = text.find_first_of("/.~") == 0 || std::ranges::count(text, '/') > 1 ||
-                      text.find('\\') != std::string::npos || text.ends_with(".json") || text.ends_with(".gguf");
-    return path || holds_private_name(text) ? redacted_text : text;
+    return private_.in_model(text) ? redacted_text : text;
   }
 
   [[nodiscard]] std::string setting_text(const std::string& key, const std::string& text) const {
     if (key.ends_with("model") || key == "--served-model-name") return model(text);
     if (key == "--sensor")
       return text.find(':') == std::string::npos ? text : text.substr(0, text.find(':') + 1) + redacted_text;
-    return is_harmless_setting(key) || parse_number(text) || text == "false" ? name(text) : redacted_text;
+    return is_harmless_setting(key) || parse_number(text) || text == "false" ? text : redacted_text;
   }
 
   [[nodiscard]] Json setting(const std::string& key, Json value) const {
@@ -154,12 +123,12 @@ class Redactor {
     Json kept = Json::object();
     for (const auto& [key, value] : whole.items()) {
       const bool file = key == "catalog" || key == "constants" || key == "trace";
-      if (!file && value.is_primitive() && (!value.is_string() || model(value) != redacted_text)) kept[key] = value;
+      if (!file && value.is_primitive() && (!value.is_string() || !private_.in_model(value))) kept[key] = value;
     }
     return json_text(kept, -1);
   }
 
-  std::set<std::string> private_names_;
+  PrivateText private_;
   std::map<std::string, std::map<std::string, std::size_t>> aliases_;
 };
 

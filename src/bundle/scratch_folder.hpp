@@ -14,7 +14,8 @@ namespace tokwatt::bundle {
 class ScratchFolder {
  public:
   ScratchFolder() {
-    std::string name = std::filesystem::temp_directory_path() / "tokwatt-XXXXXX";
+    const char* chosen = std::getenv("TMPDIR");
+    std::string name = std::filesystem::path(chosen != nullptr && *chosen != 0 ? chosen : "/tmp") / "tokwatt-XXXXXX";
     if (mkdtemp(name.data()) == nullptr)
       throw RunError(formatted("cannot make {}: {}. Set TMPDIR to a folder with room.", name, std::strerror(errno)));
     path_ = name;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <set>
 #include <sstream>
+#include <tuple>
 
 #include "base/files.hpp"
 #include "base/format.hpp"
@@ -20,6 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t most_problems = 50;
+constexpr std::size_t longest_hash_list_bytes = 4 * mebibyte;
 
 Contents stated_contents(const fs::path& root, const fs::path& zip) {
   const std::string origin = formatted("{} in {}", manifest_name, zip.string());
@@ -46,8 +49,10 @@ Contents stated_contents(const fs::path& root, const fs::path& zip) {
 
 void check_hashes(const fs::path& root, Verification& found) {
   std::map<std::string, std::string> hashes = hashes_of(root);
-  std::istringstream lines(fs::is_regular_file(root / hashes_name) ? read_file(root / hashes_name) : "");
+  const fs::path list = root / hashes_name;
+  std::istringstream lines(fs::is_regular_file(list) ? read_file(list, longest_hash_list_bytes) : "");
   for (std::string hash, name; lines >> hash >> name;) {
+    if (name.starts_with('*')) name.erase(0, 1);  // as `sha256sum --binary` writes it
     const auto file = hashes.extract(name);
     if (file && file.mapped() == hash) {
       ++found.files;
@@ -65,6 +70,21 @@ bool is_same_value(const Json& stated, const Json& recomputed) {
          1e-12 * std::max(1.0, std::abs(recomputed.get<double>()));
 }
 
+/// Its bundles lack the fields that were added since. No release before 0.1.0 wrote any.
+bool is_earlier_release(const std::string& stated) {
+  return strverscmp(stated.c_str(), "0.1.0") >= 0 && strverscmp(stated.c_str(), version()) < 0;
+}
+
+std::size_t names_in(const std::string& json) {
+  std::size_t names = 0;
+  const auto count = [&](int, nlohmann::json::parse_event_t event, const nlohmann::json&) {
+    names += event == nlohmann::json::parse_event_t::key ? 1 : 0;
+    return true;
+  };
+  std::ignore = nlohmann::json::parse(json, count);
+  return names;
+}
+
 void compare_values(const Json& stated, const Json& recomputed, const std::string& place, Verification& found) {
   const auto shown = [](const Json& value) {
     return value.is_array() ? formatted("a list of {}", value.size()) : printable(json_text(value, -1), 80);
@@ -73,7 +93,7 @@ void compare_values(const Json& stated, const Json& recomputed, const std::strin
     for (const auto& [key, value] : recomputed.items()) {
       if (stated.contains(key)) {
         compare_values(stated[key], value, formatted("{}/{}", place, key), found);
-      } else if (found.contents.tokwatt_version == version()) {  // a later release may have added the field
+      } else if (!is_earlier_release(found.contents.tokwatt_version)) {
         found.problems.push_back(formatted("{}/{} is missing.", place, printable(key)));
       }
     }
@@ -112,8 +132,12 @@ void check_for_other_files(const fs::path& root, const std::map<std::string, Jso
 void check_documents(const fs::path& root, Verification& found) {
   const std::map<std::string, Json> documents = derive_documents(root, found.contents);
   for (const auto& [name, document] : documents) {
+    const std::string text = read_file(root / name);
+    const Json stated = parse_json(text, name);
+    // A program takes the last of two values, and a person the first.
+    if (names_in(text) != names_in(json_text(stated))) found.problems.push_back(name + " gives a field twice.");
     // Through text, as the stated one came: that turns an infinity into null, and mends bytes that are not UTF-8.
-    compare_values(parse_json(read_file(root / name), name), parse_json(json_text(document), name), name + "#", found);
+    compare_values(stated, parse_json(json_text(document), name), name + "#", found);
   }
   check_for_other_files(root, documents, found);
 }
@@ -125,8 +149,8 @@ Verification verify_bundle(const fs::path& zip) {
   const fs::path& root = scratch.path();
   unpack_into(zip, root);
   Verification found{stated_contents(root, zip)};
-  check_hashes(root, found);
   try {
+    check_hashes(root, found);
     check_documents(root, found);
   } catch (const InputError& error) {
     std::string message = error.what();

@@ -61,6 +61,7 @@ bool stays_inside(const std::string& name) {
 class ZipReader {
  public:
   explicit ZipReader(const fs::path& path) : path_(path), zip_(unzOpen64(path.c_str()), unzClose) {
+    expect(!fs::is_directory(path), "it is a folder. Name the zip itself");
     if (!std::ifstream(path)) throw InputError(formatted("cannot read {}: {}.", path.string(), std::strerror(errno)));
     expect(zip_ != nullptr, "it is not a zip, or it was cut short");
   }
@@ -77,6 +78,8 @@ class ZipReader {
       expect(info.size_filename < letters.size(), "a path in it is longer than 255 bytes");
       const std::string name(letters.data(), info.size_filename);
       expect(stays_inside(name), formatted("the path '{}' may leave its folder", printable(name)));
+      expect((info.compression_method == 0 || info.compression_method == Z_DEFLATED) && (info.flag & 1) == 0,
+             "it has a password, or a compression other than deflate");
       if (!name.ends_with('/')) use(name, info.uncompressed_size);
     }
   }

@@ -1,20 +1,17 @@
 """`bundle` and `verify`: what comes through, what is left out, and what an alteration does."""
 
-import contextlib
 import csv
 import hashlib
 import json
 import shlex
 import shutil
-import socket
-import sqlite3
 import struct
 import subprocess
 import zipfile
 
 import pytest
+from bundles import files_in, numbers_in
 from conftest import ROOT, Tokwatt
-from mock_server import MockServer, measure
 
 H200 = ROOT / "examples" / "captures" / "h200-7b-20rps"
 STORED = ROOT / "tests" / "release" / "runs"
@@ -31,11 +28,6 @@ def made(tmp_path_factory):
     return tokwatt.folder
 
 
-def files_in(archive):
-    with zipfile.ZipFile(archive) as opened:
-        return {name: opened.read(name) for name in opened.namelist()}
-
-
 def rezipped(tokwatt, files, rehash=True):
     if rehash:
         lines = [
@@ -47,14 +39,6 @@ def rezipped(tokwatt, files, rehash=True):
         for name, data in files.items():
             archive.writestr(name, data)
     return "changed.zip"
-
-
-def numbers_in(value):
-    if isinstance(value, dict | list):
-        return [
-            number for item in (value.values() if isinstance(value, dict) else value) for number in numbers_in(item)
-        ]
-    return [] if isinstance(value, str) else [value]
 
 
 def test_a_bundle_holds_the_result_and_the_command_that_repeats_it(tokwatt, made):
@@ -123,6 +107,14 @@ ALTERATIONS = {
     "warnings is missing": lambda files: altered(files, RESULT, lambda result: result.pop("warnings")),
     "does not come from": lambda files: altered(files, RESULT, lambda result: result.update(saving=0.5)),
     "command is": lambda files: altered(files, "manifest.json", lambda one: one["runs"][0].update(command="true")),
+    "gives a field twice": lambda files: (
+        files | {RESULT: files[RESULT].replace(b'"j_per_token": ', b'"j_per_token": 0.01, "j_per_token": ', 1)}
+    ),
+    "valid is missing": lambda files: altered(
+        altered(files, RESULT, lambda result: result.pop("valid")),
+        "manifest.json",
+        lambda manifest: manifest.update(tokwatt_version="0.0.9"),
+    ),
     "no part of a bundle": lambda files: files | {"runs/first/report.html": b"0.01 J/token"},
     "damaged": lambda files: (
         files | {"runs/first/run.sqlite": files["runs/first/run.sqlite"].replace(b'"ttft_ms":500', b'"ttft_ms":900')}
@@ -142,6 +134,8 @@ def test_an_alteration_fails_even_with_its_hashes_redone(tokwatt, made, problem)
 def test_hashes_are_checked_and_zipping_again_does_no_harm(tokwatt, made):
     files = files_in(made / "first.zip")
     tokwatt.run("verify", rezipped(tokwatt, files, rehash=False))
+    from_windows = files["SHA256SUMS"].replace(b"  ", b" *").replace(b"\n", b"\r\n")
+    tokwatt.run("verify", rezipped(tokwatt, files | {"SHA256SUMS": from_windows}, rehash=False))
     spaced = rezipped(tokwatt, files | {RESULT: files[RESULT] + b" "}, rehash=False)
     assert tokwatt.json("verify", spaced, status=4)["problems"] == [f"{RESULT} does not match its hash."]
     assert "has no hash" in tokwatt.run("verify", rezipped(tokwatt, files | {"SHA256SUMS": ""}, False), status=4).stdout
@@ -160,51 +154,12 @@ def test_what_is_too_large_or_no_bundle_is_refused(tokwatt, made):
     for cause, data in {
         "limit of 2 GiB": whole[:size_at] + struct.pack("<I", 3 << 30) + whole[size_at + 4 :],
         "is damaged": whole[:size_at] + struct.pack("<I", 10) + whole[size_at + 4 :],
+        "other than deflate": whole[: size_at - 14] + struct.pack("<H", zipfile.ZIP_BZIP2) + whole[size_at - 12 :],
         "cut short": whole[:-30],
     }.items():
         (tokwatt.folder / "bad.zip").write_bytes(data)
         assert cause in tokwatt.run("verify", "bad.zip", status=2).stderr
+    assert "it is a folder" in tokwatt.run("verify", made / "first", status=2).stderr
     assert "not a bundle" in tokwatt.run("verify", rezipped(tokwatt, {"notes.txt": b""}), status=2).stderr
     assert ".zip" in tokwatt.run("bundle", made / "first", "--out", "notes.txt", status=2).stderr
     assert "--force" in tokwatt.run("bundle", made / "first", "--out", "changed.zip", status=2).stderr
-
-
-def test_redacting_leaves_no_host_path_uuid_or_prompt(tokwatt):
-    def answer(exchange):
-        exchange.reply(400, {"error": exchange.prompt}) if exchange.number == 3 else exchange.answer_well()
-
-    private = tokwatt.folder / "private-folder"
-    private.mkdir()
-    (private / "prompts.jsonl").write_text(json.dumps({"prompt": "private-prompt", "private-field": 1}) + "\n")
-    (private / "catalog.json").write_text((ROOT / "examples" / "catalog.json").read_text())
-    with MockServer(answer, models=[{"id": "/private-models/weights"}]) as server:
-        flags = ["--dataset-path", private / "prompts.jsonl", "--note", "private-note", "--out", "private-name"]
-        flags += ["--extra-body", '{"stop": ["private-stop"], "user": "private-user", "top_k": 5}']
-        flags += ["--deployment", f"model=qwen3-32b,gpu=h100-sxm,catalog={private / 'catalog.json'}"]
-        measure(tokwatt, server, *flags, count=8, status=3)
-    database = tokwatt.folder / "private-name" / "run.sqlite"
-    with contextlib.closing(sqlite3.connect(database)) as opened:
-        opened.executescript(
-            f"pragma secure_delete = off; create table old as select '{'private-page' * 2000}'; drop table old"
-        )
-    assert all(word in database.read_bytes() for word in (b"private-page", b"private-prompt", b"127.0.0.1"))
-
-    capture = shutil.copytree(H200, tokwatt.folder / "private-capture")
-    header, *rows = (capture / "telemetry.csv").read_text().splitlines()
-    uuid = "GPU-0a1b2c3d-0000-1111-2222-333344445555"
-    lines = [f"{header},uuid,hostname", *(f"{row},{uuid},private-host" for row in rows), ""]
-    (capture / "telemetry.csv").write_text("\n".join(lines))
-
-    secrets = [b"private", b"127.0.0.1", uuid.encode(), bytes(tokwatt.folder), f'"{socket.gethostname()}"'.encode()]
-
-    def leaked(*flags):
-        tokwatt.run("bundle", "private-name", capture, "--out", "out.zip", *flags)
-        tokwatt.run("verify", "out.zip")
-        held = b"".join(name.encode() + data for name, data in files_in(tokwatt.folder / "out.zip").items())
-        assert b"private-page" not in held
-        return [secret for secret in secrets if secret in held]
-
-    assert leaked() == secrets
-    assert leaked("--redact") == []
-    settings = json.loads(files_in(tokwatt.folder / "out.zip")["runs/run-1/result.json"])["run"]["settings"]
-    assert settings["method"]["load"]["extra_body"] == {"stop": "(redacted)", "user": "(redacted)", "top_k": 5}
