@@ -19,7 +19,7 @@ Document = dict[str, Any]
 Word = str | float | os.PathLike[str]
 Flag = Word | Iterable[Word] | Mapping[str, Any] | None
 
-NOT_VALID, CHECK_FAILED = 3, 4
+BAD_INPUT, NOT_VALID, CHECK_FAILED = 2, 3, 4
 # Each item of a list gets the flag to itself. Any other flag takes a list as one word, with commas between.
 REPEATED = {"a", "b", "catalog", "deployment", "goodput", "header", "price", "require", "sensor", "set", "vary"}
 
@@ -90,8 +90,9 @@ def result_of(command: str, words: Iterable[Word], flags: Mapping[str, Flag]) ->
     if status in (0, NOT_VALID, CHECK_FAILED) and document:
         return status, document
     said = [line.removeprefix("error: ") for line in errors.splitlines() if line.startswith("error: ")]
-    message = document.get("error", {}).get("message") or " ".join(said) or f"tokwatt ended with status {status}."
-    kind = CouldNotRun if status != 2 else MissingValue if message.startswith("missing:") else BadInput
+    error = document.get("error", {})
+    message = error.get("message") or " ".join(said) or f"tokwatt ended with status {status}."
+    kind = CouldNotRun if status != BAD_INPUT else MissingValue if error.get("kind") == "missing" else BadInput
     raise kind(message, document)
 
 

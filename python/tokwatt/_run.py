@@ -15,6 +15,21 @@ if TYPE_CHECKING:
 
 TEXT = ("label", "failed_conditions", "warmup_outcome", "outcome", "error", "chunk_gaps", "phase", "uuid")
 COUNTS = ("level", "window", "conversation", "turn", "turns", "http_status")
+TYPES = dict.fromkeys(TEXT, "string") | dict.fromkeys(COUNTS, "Int64") | {"targets_met": "boolean"}
+# An export puts an apostrophe before text that a spreadsheet would run.
+GUARD = r"((?:^|;) *)'"
+
+
+def read_table(file: Path) -> DataFrame:
+    import pandas
+
+    # A run that was stopped before its first level has no levels.
+    if not file.stat().st_size:
+        return pandas.DataFrame()
+    table = pandas.read_csv(file, dtype=TYPES, keep_default_na=False, na_values=[""], encoding_errors="replace")
+    for column in table.columns.intersection(["label", "error", "uuid"]):
+        table[column] = table[column].str.replace(GUARD, r"\1", regex=True)
+    return table
 
 
 class Run:
@@ -49,22 +64,11 @@ class Run:
             import pandas
         except ImportError as error:
             raise ImportError("tokwatt's tables need pandas: pip install pandas") from error
-        types = dict.fromkeys(TEXT, "string") | dict.fromkeys(COUNTS, "Int64") | {"targets_met": "boolean"}
-        tables = {}
         with tempfile.TemporaryDirectory() as folder:
             result_of("export", [self.path], {**self._flags, "out": folder})
-            for name in ("levels", "requests", "telemetry"):
-                file = Path(folder, f"{name}.csv")
-                # A run that was stopped before its first level has no levels.
-                tables[name] = (
-                    pandas.read_csv(file, dtype=types, encoding_errors="replace")
-                    if file.stat().st_size
-                    else pandas.DataFrame()
-                )
+            tables = {name: read_table(Path(folder, f"{name}.csv")) for name in ("levels", "requests", "telemetry")}
         requests, telemetry = tables["requests"], tables["telemetry"]
         requests["arrival_utc"] = pandas.to_datetime(requests["arrival_utc"], utc=True)
-        # An export guards text that a spreadsheet would run with an apostrophe.
-        requests["error"] = requests["error"].str.removeprefix("'")
         started_unix_s = self.result["run"]["started_unix_s"] or float("nan")
         telemetry["time_utc"] = pandas.to_datetime(
             telemetry["time_s"].astype(float) + started_unix_s, unit="s", utc=True

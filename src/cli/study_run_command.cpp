@@ -4,10 +4,12 @@
 #include "base/json.hpp"
 #include "base/shell.hpp"
 #include "cli/commands.hpp"
+#include "cli/csv_flag.hpp"
 #include "cli/output.hpp"
 #include "cli/result_files.hpp"
 #include "cli/run_options.hpp"
 #include "report/protocol_json.hpp"
+#include "report/table_json.hpp"
 #include "run/defaults_file.hpp"
 #include "study/capture.hpp"
 #include "text/protocol_text.hpp"
@@ -91,6 +93,7 @@ void add_study_run_command(Command& study) {
       .flag("--dry-run", options->dry_run, "Print the cells and the GPU time, and measure nothing")
       .repeated("--deviation", options->deviations, "A departure from the protocol, to be disclosed; repeatable");
   options->run.add_to(command);
+  add_csv_flag_for(command, options->run.json, report::study_rows);
   command.footer(protocol_help);
   command.action([options] { return run_study(*options); });
 }

@@ -3,6 +3,7 @@
 
 #include "base/format.hpp"
 #include "recording/capture.hpp"
+#include "recording/csv_writer.hpp"
 #include "recording/request_columns.hpp"
 
 namespace tokwatt::recording {
@@ -174,7 +175,7 @@ double import_requests(Table table, Capture& capture) {
     if (!has_last_token && request.output_tokens > 0) request.last_token_s = request.done_s;
     request.retried = table.count(retried, 1) == 1;
     request.outgrown = table.count(outgrown, 1) == 1;
-    request.error = plain_text(table, error);
+    request.error = capture.outline_given ? unguarded_csv_text(table.text(error)) : plain_text(table, error);
     if (!capture.outline_given && is_false(request.error)) request.error.clear();
     request.gaps = gaps_of(table, gaps);
     request.outcome = outcome_of(table, outcome, success, request);

@@ -7,9 +7,16 @@
 #include "base/format.hpp"
 
 namespace tokwatt::recording {
+namespace {
+
+/// A spreadsheet set to semicolons splits inside the quotes too, so what follows one is guarded like a cell's start.
+bool starts_after(char byte, bool at_start) {
+  return byte == ';' || (at_start && static_cast<unsigned char>(byte) <= ' ');
+}
+
+}  // namespace
 
 void append_csv_text(std::string& row, std::string_view text) {
-  // A spreadsheet set to semicolons splits inside the quotes too, so what follows one is guarded like a cell's start.
   const bool quoted = text.find_first_of(",;\t\r\n\"") != std::string_view::npos;
   if (quoted) row += '"';
   bool at_start = true;
@@ -17,9 +24,19 @@ void append_csv_text(std::string& row, std::string_view text) {
     if (at_start && std::string_view("=+-@'").find(byte) != std::string_view::npos) row += '\'';
     if (byte == '"') row += '"';
     row += static_cast<unsigned char>(byte) < 0x20 ? ' ' : byte;
-    at_start = byte == ';' || (at_start && static_cast<unsigned char>(byte) <= ' ');
+    at_start = starts_after(byte, at_start);
   }
   if (quoted) row += '"';
+}
+
+std::string unguarded_csv_text(std::string_view cell) {
+  std::string text;
+  bool at_start = true;
+  for (const char byte : cell) {
+    if (!at_start || byte != '\'') text += byte;
+    at_start = starts_after(byte, at_start);
+  }
+  return text;
 }
 
 void CsvWriter::add(std::string_view text) { append_csv_text(row_, text); }

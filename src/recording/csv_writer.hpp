@@ -15,6 +15,9 @@ namespace tokwatt::recording {
 /// One cell of text, quoted if need be.
 void append_csv_text(std::string& row, std::string_view text);
 
+/// A cell that `append_csv_text` wrote, without the apostrophes that guard it.
+std::string unguarded_csv_text(std::string_view cell);
+
 /// Writes a CSV file a cell at a time. Numbers keep every digit, and no text can pass for a spreadsheet's formula.
 class CsvWriter {
  public:

@@ -113,6 +113,15 @@ Json level_rows(const Json& result) {
   return marked_if_simulated(std::move(rows), result);
 }
 
+Json study_rows(Json study) {
+  if (study.contains("rates")) return flat_rows(study, {"rates", "durations"});
+  if (!study.contains("diffs")) return flat_rows(study, {"cells"});
+  // In a comparison, `a` and `b` are the figures.
+  for (Json& diff : study["diffs"])
+    diff = Json{{"server_a", diff["a"]}, {"server_b", diff["b"]}, {"comparisons", diff["comparisons"]}};
+  return flat_rows(study, {"diffs", "comparisons"});
+}
+
 std::string csv_of(const Json& rows) {
   const std::vector<std::string> columns = columns_of(rows);
   std::string text;

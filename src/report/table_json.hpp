@@ -15,6 +15,9 @@ Json flat_rows(const Json& document, const std::vector<std::string>& path);
 /// A row for each level of a result, with the same columns whatever was measured.
 Json level_rows(const Json& result);
 
+/// The table of whichever kind of study `study run` concluded, or the cells of a dry run.
+Json study_rows(Json study);
+
 /// An unknown is an empty cell.
 std::string csv_of(const Json& rows);
 

@@ -2,12 +2,14 @@
 
 import csv
 import io
+import json
 import statistics
 from collections import Counter
 from datetime import datetime
 
 import pytest
 from conftest import ROOT
+from mock_server import MockServer, measure
 
 SHORT = ["--demo", "--seed", 1, "--idle", 2, "--warmup", 10, "--ramp", 5, "--window", 20, "--windows", 2]
 H200 = ROOT / "examples" / "captures" / "h200-7b-20rps"
@@ -98,6 +100,35 @@ def test_csv_holds_the_figures_of_the_json(tokwatt, command, rows, column):
     assert table
     expected = [row.get(column) for row in rows(tokwatt.json(*command.split()))]
     assert [float(row[column]) if row[column] else None for row in table] == expected
+
+
+def test_a_study_prints_its_comparisons_with_the_servers_names(tokwatt):
+    (tokwatt.folder / "p.yaml").write_text(
+        "{name: s, study: compare, hypotheses: [x], grid: {concurrencies: [4]}, measure: {warmup: none, window: 20},"
+        " servers: [{name: plain}, {name: '=1+1'}]}"
+    )
+    command = ["study", "run", "p.yaml", "--demo", "--seed", 1, "--csv"]
+    assert [row["server"] for row in rows_of(tokwatt.run(*command, "--dry-run").stdout)] == ["plain", "'=1+1"]
+    table = rows_of(tokwatt.run(*command, "--out", "study").stdout)
+    (diff,) = json.loads((tokwatt.folder / "study" / "study.json").read_text())["diffs"]
+    assert [(row["server_a"], row["server_b"], float(row["b"])) for row in table] == [
+        ("plain", "'=1+1", one["b"]) for one in diff["comparisons"]
+    ]
+    checks = tokwatt.json("analyze", "study", "--require", "ttft_p50_ms<=500", "--junit", "gate.xml")["requirements"]
+    assert [check["label"] for check in checks["checks"]] == ["plain", "=1+1"]
+    assert "at plain, concurrency 4" in (tokwatt.folder / "gate.xml").read_text()
+
+
+def test_a_servers_error_is_guarded_in_an_export_and_reads_back_as_it_was(tokwatt):
+    def answer(exchange):
+        exchange.reply(400, {"error": "no; =1+1;'x'"}) if exchange.number == 3 else exchange.answer_well()
+
+    with MockServer(answer) as server:
+        measure(tokwatt, server, "--out", "run", count=8, status=3)
+    first = exported(tokwatt, "run")["requests"]
+    assert any(row["error"].endswith("no; '=1+1;''x'") for row in first)
+    (tokwatt.folder / "csv").rename(tokwatt.folder / "first")
+    assert exported(tokwatt, "first")["requests"] == first
 
 
 def test_there_is_one_form_of_output_and_an_error_prints_no_table(tokwatt):

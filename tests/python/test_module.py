@@ -1,5 +1,6 @@
 """The installed module, as a user meets it. tests/e2e and tests/package run these in a virtual environment."""
 
+import json
 import os
 import signal
 import subprocess
@@ -59,6 +60,15 @@ def test_load_takes_a_capture_and_its_flags():
     assert (run.requests.phase == "window").sum() == level["requests"]["ok"]
     assert run.levels.cost_per_million_tokens[0] == level["energy"]["cost_per_million_tokens"]
     assert run.telemetry.time_utc.isna().all()
+
+
+def test_text_comes_back_as_it_was_written():
+    names = ["=1+1; @x", "NA", "'quoted'", "007"]
+    protocol = {"name": "s", "study": "compare", "hypotheses": ["x"], "grid": {"concurrencies": [4]}}
+    protocol |= {"measure": {"warmup": "none", "window": 20}, "servers": [{"name": name} for name in names]}
+    Path("p.yaml").write_text(json.dumps(protocol))
+    tokwatt.study("run", "p.yaml", demo=True, seed=1, out="study")
+    assert list(tokwatt.load("study").levels.label) == names
 
 
 def test_only_the_tables_need_pandas(monkeypatch):
