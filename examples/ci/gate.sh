@@ -4,10 +4,10 @@
 set -euo pipefail
 load=(--rate 20 --precision 1% --goodput ttft:500 tpot:20 --quiet)
 
-# The sides take turns, so that a host that drifts moves both.
+# The sides take turns, so that a host that drifts moves both. A run that is not valid (3) is left for diff to report.
 for repeat in 1 2 3; do
-  $1 "${load[@]}" --seed "1$repeat" --out "runs/a$repeat" >/dev/null
-  $2 "${load[@]}" --seed "2$repeat" --out "runs/b$repeat" >/dev/null
+  $1 "${load[@]}" --seed "1$repeat" --out "runs/a$repeat" >/dev/null || (($? == 3))
+  $2 "${load[@]}" --seed "2$repeat" --out "runs/b$repeat" >/dev/null || (($? == 3))
 done
 
 tokwatt diff --a runs/a? --b runs/b? --require 'j_per_token<=+2%' --require targets \

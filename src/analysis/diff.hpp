@@ -71,4 +71,7 @@ struct Diff {
 /// The caller adds the runs' own deviations, and whether any was simulated.
 Diff diff(const DiffSide& a, const DiffSide& b, const DiffRules& rules = {});
 
+/// As `diff`, but sides with nothing in common give no comparison, rather than an error.
+Diff diff_of_any(const DiffSide& a, const DiffSide& b, const DiffRules& rules);
+
 }  // namespace tokwatt::analysis

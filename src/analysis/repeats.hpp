@@ -47,7 +47,4 @@ ErrorEstimates errors_of_change(const MetricRuns& a, const MetricRuns& b);
 /// Half the width of that interval, were there `growth` times as many runs.
 std::optional<double> widest_margin(const ErrorEstimates& errors, double level, double growth = 1);
 
-/// As `diff`, but sides with nothing in common give no comparison, rather than an error.
-Diff diff_of_any(const DiffSide& a, const DiffSide& b, const DiffRules& rules);
-
 }  // namespace tokwatt::analysis

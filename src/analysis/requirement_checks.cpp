@@ -100,7 +100,9 @@ void check_limit(Check& check, const Requirement& requirement, const PairedLoad&
   check.figure = {evidence->value, evidence->interval(1)};
   if (!check.figure->interval) {
     check.decision = Decision::undecided;
-    check.detail = "The figure has no interval. Measure for longer, or give `tokwatt diff` three runs a side.";
+    check.detail =
+        "The run has too few requests or seconds to give this figure an interval. Measure for longer, or give `tokwatt "
+        "diff` three runs a side.";
     return;
   }
   check.decision = decision_on(requirement, *check.figure->interval);
@@ -157,7 +159,9 @@ const char* decision_name(Decision decision) {
   return std::array{"passed", "failed", "undecided"}.at(static_cast<std::size_t>(decision));
 }
 
-std::string Check::name() const { return traffic ? requirement + " at " + traffic_name(*traffic) : requirement; }
+std::string Check::name() const {
+  return traffic ? requirement + " at " + level_name({.traffic = *traffic, .label = label}) : requirement;
+}
 
 bool all_passed(const Checks& checks) {
   return std::ranges::count(checks, Decision::passed, &Check::decision) == std::ssize(checks);
@@ -171,16 +175,19 @@ Checks check_run(const std::vector<Requirement>& requirements, const RunResult& 
   }
   std::vector<std::string> bars;
   if (!run.valid()) bars.emplace_back(not_valid_bar);
-  return check_loads(requirements, loads, bars, false);
+  Checks checks = check_loads(requirements, loads, bars, false);
+  for (std::size_t at = 0; at < checks.size() && !loads.empty(); ++at)
+    checks[at].label = run.levels[at % loads.size()].level.label;
+  return checks;
 }
 
 Checks check_diff(const std::vector<Requirement>& requirements, const DiffSide& a, const DiffSide& b,
                   const Disclosure& disclosure) {
   std::vector<std::string> bars;
   if (!disclosure.valid) bars.emplace_back(not_valid_bar);
+  const std::set<std::string> barring{"workloads_differ", "level_unmatched", "levels_missing", "run_on_both_sides"};
   for (const Warning& warning : disclosure.warnings) {
-    if (warning.code == "workloads_differ" || warning.code == "level_unmatched" || warning.code == "levels_missing")
-      bars.push_back(warning.message);
+    if (barring.contains(warning.code)) bars.push_back(warning.message);
   }
   std::set<bool> simulated;
   for (const DiffSide* side : {&a, &b}) {

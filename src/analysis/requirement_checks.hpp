@@ -19,6 +19,7 @@ const char* decision_name(Decision decision);
 struct Check {
   std::string requirement;
   std::optional<Traffic> traffic;
+  std::string label;  ///< its level's, in a run that compares servers
   Decision decision = Decision::failed;
   enum class Kind { absolute, change, share } kind = Kind::absolute;
   std::optional<Figure> figure;  ///< the metric, B / A - 1, or the share of requests within the targets

@@ -75,6 +75,8 @@ struct ServingFigures {
   std::optional<Goodput> goodput;
   std::optional<double> input_tokens_per_s;  ///< cached ones too, each at its answer's first token
   std::string cached_share_source;           ///< usage or counters; empty if the share is unknown
+  double output_length_sd = 0;               ///< these two are over the requests that succeeded
+  double input_length_sd = 0;
 };
 
 using Service = ServingFigures;  ///< its name in 0.1.0

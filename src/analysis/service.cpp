@@ -1,6 +1,7 @@
 #include "analysis/service.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "analysis/estimator.hpp"
@@ -19,12 +20,18 @@ class Ratio {
     if (!numerator || !denominator) return;
     numerator_ += *numerator;
     denominator_ += *denominator;
+    squares_ += std::pow(*numerator, 2);
   }
   [[nodiscard]] std::optional<double> value() const {
     return denominator_ > 0 ? std::optional(numerator_ / denominator_) : std::nullopt;
   }
+  /// Where every denominator was 1.
+  [[nodiscard]] double standard_deviation() const {
+    return value() ? std::sqrt(std::max(0.0, squares_ / denominator_ - *value() * *value())) : 0;
+  }
 
  private:
+  double squares_ = 0;
   double numerator_ = 0;
   double denominator_ = 0;
 };
@@ -41,6 +48,8 @@ void add_lengths(ServingFigures& service, std::span<const Request> requests) {
   }
   service.output_tokens_per_request = output.value();
   service.input_tokens_per_request = input.value();
+  service.output_length_sd = output.standard_deviation();
+  service.input_length_sd = input.standard_deviation();
   service.tokens_per_chunk = per_chunk.value();
 }
 

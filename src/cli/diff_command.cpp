@@ -6,7 +6,6 @@
 
 #include "analysis/diff.hpp"
 #include "analysis/fingerprint.hpp"
-#include "analysis/repeats.hpp"
 #include "analysis/run.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
@@ -58,9 +57,8 @@ void add_unless_seen(SeenRuns& seen, const std::string& source, analysis::Finger
   seen.emplace_back(source, std::move(fingerprint));
 }
 
-analysis::DiffSide read_side(const std::vector<std::string>& sources, const DiffOptions& options,
+analysis::DiffSide read_side(const std::vector<std::string>& sources, const DiffOptions& options, SeenRuns& seen,
                              analysis::Disclosure& disclosure) {
-  SeenRuns seen;
   analysis::DiffSide side{.name = joined(sources, ", ")};
   std::set<std::string> labels;
   for (const std::string& source : sources) {
@@ -69,6 +67,10 @@ analysis::DiffSide read_side(const std::vector<std::string>& sources, const Diff
     analysis::RunResult run = analysis::analyze_recording(*recording, options.span.span());
     for (analysis::Deviation& deviation : run.deviations) deviation.message = source + ": " + deviation.message;
     std::erase_if(run.warnings, [](const Warning& warning) { return warning.code == "simulated"; });
+    if (!options.gate.requirements.empty() && run.info.settings_in_force_json == "{}") {
+      run.warnings.push_back(
+          {"workload_unknown", "It records no settings, so only its load and mean lengths were compared."});
+    }
     for (Warning& warning : run.warnings) warning.message = printable(source) + ": " + warning.message;
     disclosure.add({.simulated = run.info.simulated,
                     .valid = !run.levels.empty(),
@@ -87,6 +89,17 @@ analysis::DiffSide read_side(const std::vector<std::string>& sources, const Diff
                   printable(side.name)));
   }
   return side;
+}
+
+/// Such a run agrees with itself, so it would hide a change.
+void warn_of_shared_runs(const SeenRuns& in_a, const SeenRuns& in_b, analysis::Disclosure& disclosure) {
+  for (const auto& [name, fingerprint] : in_a) {
+    for (const auto& [other_name, other] : in_b) {
+      if (!fingerprint.matches(other)) continue;
+      disclosure.warnings.push_back({"run_on_both_sides", formatted("{} of side A and {} of side B hold the same run.",
+                                                                    printable(name), printable(other_name))});
+    }
+  }
 }
 
 bool fails(const analysis::Diff& diff, const std::string& fail_on) {
@@ -114,10 +127,13 @@ Exit run_diff(const DiffOptions& options) {
   const analysis::DiffRules rules{fraction_for("--min-effect", options.min_effect, {0, 0.99}),
                                   comma_separated(options.metrics)};
   analysis::Disclosure of_runs;
-  const analysis::DiffSide a = read_side(by_flags ? options.a : sources_in(options.sides[0]), options, of_runs);
-  const analysis::DiffSide b = read_side(by_flags ? options.b : sources_in(options.sides[1]), options, of_runs);
-  if (of_runs.simulated) of_runs.warnings.push_back(analysis::simulated_warning());
+  SeenRuns in_a;
+  SeenRuns in_b;
+  const analysis::DiffSide a = read_side(by_flags ? options.a : sources_in(options.sides[0]), options, in_a, of_runs);
+  const analysis::DiffSide b = read_side(by_flags ? options.b : sources_in(options.sides[1]), options, in_b, of_runs);
   const GateOptions& gate = options.gate;
+  if (!gate.requirements.empty()) warn_of_shared_runs(in_a, in_b, of_runs);
+  if (of_runs.simulated) of_runs.warnings.push_back(analysis::simulated_warning());
   analysis::Diff diff = (gate.requirements.empty() ? analysis::diff : analysis::diff_of_any)(a, b, rules);
   diff.disclosure.add(of_runs);
   const analysis::Checks checks = analysis::check_diff(gate.requirements, a, b, diff.disclosure);

@@ -12,6 +12,7 @@ Json with_checks(Json document, const analysis::Checks& checks) {
     const std::optional<analysis::Interval> interval = check.figure ? check.figure->interval : std::nullopt;
     Json json;
     json["requirement"] = check.requirement;
+    json["label"] = check.label.empty() ? Json() : Json(check.label);
     json["rate"] = traffic.rate;
     json["concurrency"] = traffic.concurrency;
     json["outcome"] = analysis::decision_name(check.decision);

@@ -12,6 +12,10 @@ std::string xml_text(const std::string& text) {
     const bool markup = std::string_view("<>&\"").find(letter) != std::string_view::npos;
     safe += markup ? formatted("&#{};", static_cast<int>(letter)) : std::string(1, letter);
   }
+  // XML allows neither of these, even as a reference.
+  for (const std::string_view banned : {"\uFFFE", "\uFFFF"}) {
+    for (std::size_t at = 0; (at = safe.find(banned, at)) != std::string::npos;) safe.replace(at, banned.size(), "?");
+  }
   return safe;
 }
 

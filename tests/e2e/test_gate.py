@@ -1,5 +1,6 @@
 """--require, --markdown and --junit on simulated runs."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -66,6 +67,72 @@ def test_the_luck_of_drawn_lengths_is_no_changed_workload(tokwatt):
     shortest, longest = min(served, key=served.get), max(served, key=served.get)
     assert served[longest] > 1.1 * served[shortest]
     tokwatt.run("diff", shortest, longest, "--require", "tpot_p50_ms<=1000")
+
+
+def test_a_rare_long_prompt_is_no_changed_workload(tokwatt):
+    served = {}
+    for seed in range(1, 7):
+        flags = ["--rate", 10, "--input-len", "lognormal:150:600", "--output-len", 32, "--seed", seed, "--out", seed]
+        served[seed] = tokwatt.json(*SHORT, *flags)["levels"][0]["input_tokens_per_request"]
+    shortest, longest = min(served, key=served.get), max(served, key=served.get)
+    assert served[longest] > 1.35 * served[shortest]
+    tokwatt.run("diff", shortest, longest, "--require", "tpot_p50_ms<=1000")
+
+
+def chats(answer="It is one watt for a second."):
+    turns = ["What is a joule, in a few plain words?", answer, "And a kilowatt-hour?", "A thousand watts for an hour."]
+    return json.dumps({"messages": [{"role": ("user", "assistant")[at % 2], "content": turns[at]} for at in range(4)]})
+
+
+def trace(gap_ms=200):
+    return "".join(f'{{"timestamp": {gap_ms * at}, "input_length": 64, "output_length": 30}}\n' for at in range(200))
+
+
+CLOSED = "--concurrency 8 --output-len 32 --warmup 10 --ramp 5 --window 20 --windows 1"
+FILES = {"a": chats(), "copy": chats(), "b": chats("It is one watt for a moment."), "t": trace(), "u": trace(201)}
+
+
+@pytest.mark.parametrize(
+    ("both", "a", "b", "named"),
+    [
+        (f"{CLOSED} --turns 3", "--think-time 1", "--think-time 1.1", "think_time (1 and 1.1)"),
+        (f"{CLOSED} --turns 3", "--think-time 1", "--think-time fixed:1.0", None),
+        (f"{CLOSED} --turns 3", "", "--context-len 8", "context_len (0 and 8)"),
+        (CLOSED, "--turns 3", "--turns uniform:2:4", "turns (3 and uniform:2:4)"),
+        (f"{CLOSED} --prefix-len uniform:0:1", "--prefix-count 2", "--prefix-count 4", "prefix_count (2 and 4)"),
+        (CLOSED, "--image-size 64x64", "--image-size 64x66", "image_size (64x64 and 64x66)"),
+        (CLOSED, "--images 1 --image-size 64x64", "--image-size 64X64", None),
+        (f"{CLOSED} --api chat", "--dataset-path a", "--dataset-path b", "requests_sha256"),
+        (f"{CLOSED} --api chat", "--dataset-path a", "--dataset-path copy", None),
+        (f"{CLOSED} --api chat --dataset-path a", "", "--turns 1", "turns (the file's and 1)"),
+        ("", "--trace t", "--trace u", "requests_sha256"),
+        ("--trace t", "", "--trace-speed 1.02", "trace_speed"),
+        ("--concurrency 8", "--num-prompts 100", "--num-prompts 200", "num_prompts (100 and 200)"),
+    ],
+)
+def test_whatever_shapes_the_requests_bars_a_pass_but_a_seed_does_not(tokwatt, both, a, b, named):
+    for name, text in FILES.items():
+        (tokwatt.folder / name).write_text(text)
+    for seed, flags in enumerate((a, b)):
+        tokwatt.run("measure", "--demo", "--sensor", "none", *f"{both} {flags}".split(), "--seed", seed, "--out", seed)
+    result = tokwatt.json("diff", 0, 1, "--goodput", "ttft:5000", "--require", "targets", status=4 if named else 0)
+    (check,) = result["requirements"]["checks"]
+    assert named in check["detail"] if named else check["outcome"] == "passed"
+
+
+def test_a_plain_capture_is_held_to_its_lengths_and_the_rest_is_called_unknown(runs, tokwatt):
+    for name in ("usual1", "capped1", "longer1"):
+        tokwatt.run("export", runs.folder / name, "--out", name)
+        (tokwatt.folder / name / "capture.json").unlink()
+    passed = tokwatt.json("diff", "usual1", "capped1", *GATE[:2])
+    assert "workload_unknown" in {warning["code"] for warning in passed["warnings"]}
+    (check,) = tokwatt.json("diff", "usual1", "longer1", *GATE[:2], status=4)["requirements"]["checks"]
+    assert "output length (256 and 270 tokens)" in check["detail"]
+
+
+def test_a_run_on_both_sides_never_passes(runs):
+    result = runs.json("diff", "usual1,usual2", "usual3,./usual1", *GATE, status=4)
+    assert "hold the same run" in result["requirements"]["checks"][0]["detail"]
 
 
 def test_another_rate_or_a_real_gpu_never_passes(runs):
@@ -144,6 +211,12 @@ def test_markdown_and_junit_say_what_failed(runs, tmp_path):
     }
     alone = runs.run("analyze", "usual1", "--require", "targets", "--markdown").stdout
     assert alone.startswith("# tokwatt: passed (simulated)\n") and "| 20 req/s" in alone
+
+
+def test_any_text_leaves_the_junit_report_well_formed(runs, tokwatt):
+    tokwatt.run(*SHORT, "--rate", 20, "--extra-body", '{"stop": "]]><!-- & \\uffff"}', "--seed", 1, "--out", "odd")
+    tokwatt.run("diff", runs.folder / "usual1", "odd", *GATE, "--junit", "gate.xml", status=4)
+    assert '{"stop":"]]><!-- & ?"}' in ElementTree.parse(tokwatt.folder / "gate.xml").find(".//failure").text
 
 
 def test_the_example_job_fails_a_regression(tmp_path):
