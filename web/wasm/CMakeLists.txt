@@ -1,4 +1,5 @@
 # The planner as WebAssembly. cmake/web.cmake configures the project a second time, under Emscripten, to get here.
+# Emscripten 3.1 has no std::ranges algorithms, and a 32-bit size_t: the folders built here must do without.
 
 # The host's include folder would bring glibc's headers with it, so this one holds only links to the libraries.
 set(headers ${PROJECT_BINARY_DIR}/headers)
