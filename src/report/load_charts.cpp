@@ -123,7 +123,7 @@ std::vector<Chart> load_charts(const Runs& runs) {
   const std::string each = embeds ? "request" : "token";
   Chart energy{.title = (projected ? "Projected energy per " : "Energy per ") + each + against,
                .note = by_output ? "With 95 % intervals. The levels' answers differ in length."
-                                 : "With 95 % intervals. A closed loop stands at the rate it achieved.",
+                                 : "With 95 % intervals. A fixed concurrency is drawn at the rate that it achieved.",
                .x = by_output ? Axis{"Output", "tok/s"} : Axis{"Request rate", "req/s"},
                .y = {"Energy", "J/" + each}};
   Chart power{.title = "Power" + against, .note = "The mean over the windows.", .x = energy.x, .y = {"Power", "W"}};

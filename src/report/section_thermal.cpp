@@ -53,7 +53,7 @@ Chart settle_chart(const ThermalStudy& study) {
 Chart bias_chart(const ThermalStudy& study) {
   const double tolerance = 100 * study.rules.bias_tolerance;
   Chart chart{.title = "Bias of an early window",
-              .note = "J/token between the two settle times, against the settled tail.",
+              .note = "How far off J/token is once power has settled, but temperature has not.",
               .x = rate_axis(study),
               .y = {"Bias", "%"},
               .rules = {{"y", tolerance, "tolerance"}, {"y", -tolerance, ""}}};
@@ -92,17 +92,18 @@ DataTable cells_table(const Runs& runs, const ThermalStudy& study) {
 Verdict thermal_verdict(const ThermalStudy& study) {
   Verdict verdict{.tone = Tone::warn,
                   .word = "Undecided",
-                  .title = "These cells do not show whether the warm-up must wait for temperature",
+                  .title = "These recordings do not show whether the warm-up must wait for temperature",
                   .figures = {{"Fixed warm-up, cold", "s", number_cell(study.fixed_floor_s)},
                               {"Fixed warm-up, warm", "s", number_cell(study.warm_floor_s)},
-                              {"Gate timeout", "s", number_cell(study.timeout_s)},
+                              {"Warm-up timeout", "s", number_cell(study.timeout_s)},
                               {"Worst bias", "%", percent_cell(study.worst_bias, true)}}};
   if (study.stress_floor_s) verdict.figures.push_back({"Under stress", "s", number_cell(study.stress_floor_s)});
   if (study.temperature_needed) {
     verdict.tone = Tone::good;
     verdict.word = "Decided";
-    verdict.title = *study.temperature_needed ? "The warm-up must wait for temperature: power alone opens it too early"
-                                              : "These cells show no bias that waiting for temperature would prevent";
+    verdict.title = *study.temperature_needed
+                        ? "The warm-up must wait for temperature: power settles too early"
+                        : "These recordings show no bias that waiting for temperature would prevent";
     if (study.temperature_needed_load_adjusted.value_or(*study.temperature_needed) != *study.temperature_needed) {
       verdict.tone = Tone::warn;
       verdict.word = "Disputed";

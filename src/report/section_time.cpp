@@ -116,7 +116,7 @@ TimeCharts time_charts(const Runs& runs, std::size_t source, const study::Findin
   TimeCharts charts{
       .title = runs.size() > 1 ? run.name : "The run, from start to end",
       .note = formatted("Means over steps of about {:g} s. Power is the metered devices' sum; temperature and throttle "
-                        "are their highest. A dashed line is timed from the start of its level.",
+                        "are their highest. A dashed line shows how long after its level's start a signal settled.",
                         timeline.step_s),
       .time_s = timeline.time_s};
   Panels panels = panels_of(timeline);

@@ -42,7 +42,9 @@ std::vector<Headline> headlines(const LevelResult& level) {
   if (level.energy) {
     const auto add_energy = [&](const char* unit, Cell energy) {
       if (energy.low) energy.detail = "95 %: " + energy.detail;
-      figures.push_back({level.energy->projection ? "Energy, projected" : "Energy", unit, energy});
+      figures.push_back({formatted("Energy at {}{}", analysis::level_name(level.level),
+                                   level.energy->projection ? ", projected" : ""),
+                         unit, energy});
     };
     if (level.embeddings) {
       add_energy("J/request", figure_cell(level.energy->published_per_request()));
@@ -68,13 +70,13 @@ std::vector<Headline> headlines(const LevelResult& level) {
 }
 
 std::string headline_note(const analysis::RunResult& result, const LevelResult& level) {
-  std::string note = "At " + analysis::level_name(level.level);
+  std::string note = "These figures are for " + analysis::level_name(level.level);
   if (result.levels.size() > 1)
     note += level.embeddings ? ", the busiest valid level" : ", the valid level with the most output";
   if (result.levels.size() > 1 && level.service.goodput && !misses_targets(level))
     note += " that meets the latency targets";
   note += ".";
-  if (!level.equilibrium) note += " Its warm-up supports no claim of thermal equilibrium.";
+  if (!level.equilibrium) note += " The GPU may not have been fully warm.";
   if (!level.energy) return note + " No energy was measured.";
   const auto is_gpu = [](const Device& device) { return device.metered && device.kind == DeviceKind::gpu; };
   if (std::none_of(result.info.devices.begin(), result.info.devices.end(), is_gpu)) {
@@ -92,7 +94,9 @@ std::string tally(const analysis::RunResult& result, std::ptrdiff_t valid) {
                                               *result.info.planned_levels - levels, *result.info.planned_levels);
   if (levels == 1)
     return (valid == 1 ? "The level met every condition checked" : "The level failed a condition") + unbegun;
-  if (valid == levels) return formatted("All {} levels met every condition checked{}", levels, unbegun);
+  if (valid == levels)
+    return formatted("{} levels met every condition checked{}", levels == 2 ? "Both" : formatted("All {}", levels),
+                     unbegun);
   return formatted("{} of {} levels failed a condition{}", levels - valid, levels, unbegun);
 }
 

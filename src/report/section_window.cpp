@@ -15,12 +15,14 @@ std::string row_name(const Runs& runs, const WindowRate& rate) {
 }
 
 Chart variability_chart(const Runs& runs, const WindowStudy& study) {
-  Chart chart{.title = "Variability against window length",
-              .note = formatted("The CoV of J/token across a window's {} parts, averaged over its placements.",
-                                study.rules.sub_windows),
-              .x = {"Window", "s", "log", study.rules.durations_s},
-              .y = {"Mean CoV", ""},
-              .rules = {{"y", study.rules.tolerance, formatted("tolerance {:g}", study.rules.tolerance)}}};
+  Chart chart{
+      .title = "Variability against window length",
+      .note = formatted("How much J/token varies between a window's {} parts (CoV: standard deviation over mean), "
+                        "averaged over every placement of the window in the recording.",
+                        study.rules.sub_windows),
+      .x = {"Window", "s", "log", study.rules.durations_s},
+      .y = {"Mean CoV", ""},
+      .rules = {{"y", study.rules.tolerance, formatted("tolerance {:g}", study.rules.tolerance)}}};
   int colour = 0;
   for (const WindowRate& rate : study.rates) {
     Series series{.label = row_name(runs, rate), .colour = colour++};
@@ -32,9 +34,10 @@ Chart variability_chart(const Runs& runs, const WindowStudy& study) {
 }
 
 DataTable variability_table(const Runs& runs, const WindowStudy& study) {
-  DataTable table{.title = "Mean CoV by window length",
-                  .note = "Each rate's floor is marked. The small figure is the worst placement.",
-                  .columns = {{"Level", "", Kind::words}}};
+  DataTable table{
+      .title = "Mean CoV by window length",
+      .note = "The floor, in green, is the shortest window that is stable. The small figure is the worst placement.",
+      .columns = {{"Level", "", Kind::words}}};
   for (const double seconds : study.rules.durations_s)
     table.columns.push_back({.label = formatted("{:g} s", seconds), .detail_label = "worst placement"});
   table.columns.push_back({"Floor", "s"});
@@ -93,7 +96,9 @@ Verdict window_verdict(const Runs& runs, const WindowStudy& study) {
     verdict.tone = study.borderline ? Tone::warn : Tone::good;
     verdict.word = study.borderline ? "Borderline" : "Floor found";
     verdict.title = formatted("J/token is stable in windows of {:g} s at every rate studied", *study.window_s);
-    verdict.note = study.borderline ? "Some placement fails at that length, or a mean lies near the tolerance. " : "";
+    verdict.note = study.borderline
+                       ? "But only just: some windows of that length are not, or their mean is near the tolerance. "
+                       : "";
     if (slowest.size() < study.rates.size())
       verdict.note += formatted("The length is set by {}. ", joined(slowest, " and "));
     verdict.note += formatted(

@@ -83,8 +83,8 @@ def test_quick_holds_on_real_levels_that_did_not_set_its_constants(tokwatt, sour
 def test_a_projection_is_labelled_wherever_it_goes(tokwatt):
     served = ["--deployment", "model=qwen2.5-7b,gpu=h100-sxm"]
     assert "PROJECTED" in tokwatt.run(*QUICK, "--concurrency", "8,32", *served, "--out", "run").stdout
-    assert "Energy, projected" in tokwatt.run("report", "run", "--markdown").stdout
-    assert "Energy, projected" in (tokwatt.folder / "run" / "report.html").read_text()
+    assert "Energy at concurrency 32, projected" in tokwatt.run("report", "run", "--markdown").stdout
+    assert "Energy at concurrency 32, projected" in (tokwatt.folder / "run" / "report.html").read_text()
     assert "PROJECTED" in tokwatt.run("diff", "run", "run").stdout
     assert tokwatt.json("diff", "run", "run")["projected"]
     assert "projected" in codes(tokwatt.json("export", "run", "--out", "csv"))

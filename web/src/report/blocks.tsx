@@ -43,6 +43,8 @@ function TableView({ title, note, columns, rows, folded }: DataTable) {
   const described = columns.flatMap((column, at): Column<Cell[]>[] => {
     const shown: Column<Cell[]> = {
       ...column,
+      // The row's name stays in sight while its figures scroll.
+      kind: at === 0 && column.kind === "short" ? "name" : column.kind,
       value: (row) =>
         column.kind === "number" ? row[at]?.value : [row[at]?.text, row[at]?.detail].filter(Boolean).join(" · "),
       show: (row) => <CellView cell={row[at]} />,
