@@ -67,7 +67,7 @@ need_node_modules() {
 # need_browser chromium|firefox. Ubuntu ships them only as snaps, which a container cannot run, so there Playwright
 # installs its own.
 need_browser() {
-  local -A programs=([chromium]='chromium google-chrome' [firefox]=firefox-esr)
+  local -A programs=([chromium]='chromium-headless-shell chromium google-chrome' [firefox]=firefox-esr)
   local name=${1:-chromium}
   type -P ${programs[$name]} | grep -q . && return
   if [[ $(. /etc/os-release && echo "$ID") == ubuntu ]]; then

@@ -11,7 +11,11 @@ function onPath(...names: string[]): string | undefined {
 
 const chromium = {
   permissions: ["clipboard-read", "clipboard-write"],
-  launchOptions: { executablePath: onPath("chromium", "google-chrome"), args: ["--disable-gpu", "--disable-quic"] },
+  launchOptions: {
+    // The shell opens a page in a fraction of the time, having no browser window to draw.
+    executablePath: onPath("chromium-headless-shell", "chromium", "google-chrome"),
+    args: ["--disable-gpu", "--disable-quic"],
+  },
 };
 
 const firefox = {
@@ -22,6 +26,8 @@ const firefox = {
     executablePath: onPath("firefox-esr"),
     firefoxUserPrefs: {
       "dom.events.testing.asyncClipboard": true,
+      // The panel would take the keyboard from the page.
+      "browser.download.alwaysOpenPanel": false,
       "browser.download.folderList": 2,
       "browser.download.dir": downloads,
     },
@@ -31,7 +37,8 @@ const firefox = {
 export default defineConfig({
   outputDir: "../build/web/test-results",
   reporter: "list",
-  workers: 1,
+  workers: 2,
+  fullyParallel: true,
   // Generous, because a busy machine must not fail a test. Speed is the benchmark's business.
   timeout: 300_000,
   expect: { timeout: 30_000 },
@@ -42,7 +49,7 @@ export default defineConfig({
   projects: [
     { name: "chromium", testDir: "tests", use: chromium },
     { name: "firefox", testDir: "tests", use: firefox, grep: /@firefox/ },
-    { name: "speed", testDir: "bench", testMatch: "speed.ts", use: chromium },
+    { name: "speed", testDir: "bench", testMatch: "speed.ts", use: chromium, fullyParallel: false },
     { name: "pictures", testDir: "bench", testMatch: "pictures.ts", use: chromium },
   ],
 });

@@ -6,8 +6,8 @@ import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 
 export const root = resolve("..");
-/** Where Firefox saves files. Its driver does not report them. */
-export const downloads = join(root, "build/web/downloads");
+/** Where Firefox saves files. Its driver does not report them, so each worker has its own folder. */
+export const downloads = join(root, "build/web/downloads", process.env.TEST_PARALLEL_INDEX ?? "0");
 export const binary = process.env.TOKWATT_BINARY ?? join(root, "build", "tokwatt");
 
 /** Text that would run, and leave `window.ran`, wherever it is taken for markup. */
