@@ -41,6 +41,41 @@ test("a rack splits into prefill and decode pools @firefox", async ({ page, open
   await expect(card(page, "Answer").locator("h2")).toHaveText("DeepSeek-V3 on 16 × GB200 in 4 nodes");
 });
 
+test("a refusal names its true cause, and offers a pool's remedy in words", async ({ page, open }) => {
+  await open({ model: "qwen3-8b", gpu: "h100-sxm", power_limit: 50 });
+  await expect(page.getByRole("alert")).toContainText(
+    /^This cannot runA power limit of 50 W.*Set “Power limit” to 140/,
+  );
+  await open({ model: "deepseek-v3", gpu: "h100-sxm", prefill: "workers=1,tp=8", decode: "workers=1,tp=8,pp=2" });
+  await button(page, "Use TP 8 × PP 2 for each prefill worker").click();
+  await expect(card(page, "Answer").locator("h2")).toHaveText("DeepSeek-V3 on 32 × H100 SXM in 4 nodes");
+});
+
+test("a power figure that leaves out the host is marked wherever it is shown", async ({ page, open, tokwatt }) => {
+  const settings = { model: "qwen3-8b", rate: 50 };
+  const { options } = tokwatt.json("recommend", ...flagsOf(settings), "--goodput", "ttft:1000", "tpot:50");
+  const kilowatts = (basis: string): string[] =>
+    options
+      .filter((option: { facility_basis: string }) => option.facility_basis === basis)
+      .map((option: { facility_w: number }) => (option.facility_w / 1000).toFixed(6));
+  await open({ ...settings, view: "recommend" });
+  const points = await exported(page, card(page, "GPUs against power"));
+  const plotted = (series: RegExp) =>
+    points
+      .filter((point) => series.test(point.Series ?? ""))
+      .map((point) => Number(point["Facility power (kW)"]).toFixed(6));
+  expect(plotted(/^Host not counted/).length).toBeGreaterThan(0);
+  expect(kilowatts("gpus")).toEqual(expect.arrayContaining(plotted(/^Host not counted/)));
+  expect(kilowatts("nodes")).toEqual(expect.arrayContaining(plotted(/^(Best|Unbeaten)/)));
+  await page
+    .getByRole("row")
+    .filter({ hasText: /over \d/ })
+    .first()
+    .getByRole("button")
+    .click();
+  await expect(page.getByText("Facility power, at least")).toBeVisible();
+});
+
 test("a search under a power budget shows its progress, and finds what the command does", async ({
   page,
   open,

@@ -155,6 +155,8 @@ test("bad links, files and numbers give a message, and markup in them stays text
     ["#%E0%A4%A", "not a tokwatt link"],
     ["#v=2", "format 2"],
     ["#v=1&tp=two", "its tp is “two”"],
+    ["#v=1&rate=5&replicas=0", "not a count of servers"],
+    ["#v=1&prices.b200=abc", "not a price"],
     ["#v=1&__proto__=1", "unknown setting"],
     ["#v=1&view=constructor", "a view that this page does not have"],
   ] as const) {

@@ -44,6 +44,18 @@ test("what does not fit offers narrower weights or more GPUs, and the heading fo
   await expect(card(page, "Answer")).toContainText(/on 2 × GeForce RTX 4090It fits.*Alone, a request/s);
 });
 
+test("a mix that has to grow is planned with the counts in its heading", async ({ page, open, tokwatt }) => {
+  await open({ model: "llama-3.1-70b", gpu: "rtx-4090,rtx-4090,rtx-5090", gpus: 3 });
+  await button(page, /^Use 8 GPUs/).click();
+  await expect(heading(card(page, "Answer"))).toContainText("6 × GeForce RTX 4090 + 2 × GeForce RTX 5090");
+  const gpus = [...Array(6).fill("rtx-4090"), "rtx-5090", "rtx-5090"].join();
+  await expectResult(
+    page,
+    tokwatt.json("plan", "--model=llama-3.1-70b", "--gpu", gpus, "--tp=8").serving.power_w,
+    "power_w",
+  );
+});
+
 test("a preset shows its parts, and another GPU drops the old one's link", async ({ page, open }) => {
   await open({ model: "qwen3-8b", gpu: "h100-sxm", gpus: 2 });
   await expect(field(page, "Preset")).toHaveValue("2x-h100-sxm");

@@ -1,4 +1,5 @@
-// Seeded walks over whatever controls are on screen. TOKWATT_WALK_STEPS=200 takes longer ones.
+// Seeded walks over whatever controls are on screen. TOKWATT_WALK_STEPS=200 takes longer ones, and
+// TOKWATT_WALK_SEED others.
 import { expect, type Page } from "@playwright/test";
 import {
   agree,
@@ -15,6 +16,7 @@ import {
 } from "./support";
 
 const steps = Number(process.env.TOKWATT_WALK_STEPS ?? 24);
+const firstSeed = Number(process.env.TOKWATT_WALK_SEED ?? 0);
 type Pick = ReturnType<typeof seeded>;
 
 /** What people type into each kind of box, slips included. */
@@ -106,24 +108,33 @@ async function expectHonestHeading(page: Page, tokwatt: Tokwatt) {
   expect(named.sort()).toEqual(planned.map(({ name }) => name.replace(" (one GPU)", "")).sort());
 }
 
-for (const [width, viewport, start] of [
-  ["desktop", { width: 1280, height: 900 }, { model: "llama-3.1-70b", preset: "2x-rtx-4090", concurrency: 4 }],
-  ["phone", phone, { model: "qwen3-8b", gpu: "rtx-4090,rtx-4090,rtx-5090", gpus: 3, pp: 3, rate: 2 }],
+const desktop = { width: 1280, height: 900 };
+const pools = { prefill: "workers=2,tp=4", decode: "workers=1,dp=4,ep", engine: "sglang", power_limit: 900 };
+
+for (const [where, viewport, start, tag] of [
+  ["at desktop width", desktop, { model: "llama-3.1-70b", preset: "2x-rtx-4090", concurrency: 4 }, "@firefox"],
+  [
+    "at phone width",
+    phone,
+    { model: "qwen3-8b", gpu: "rtx-4090,rtx-4090,rtx-5090", gpus: 3, pp: 3, rate: 2 },
+    "@firefox",
+  ],
+  ["from pools on a rack", desktop, { model: "qwen3-30b-a3b", gpu: "gb200", rate: 2, ...pools }, ""],
 ] as const) {
-  test(`at ${width} width, the heading's hardware is the plan's and the link gives the same screen @firefox`, async ({
+  test(`${where}, the heading's hardware is the plan's and the link gives the same screen ${tag}`, async ({
     page,
     open,
     tokwatt,
     browserName,
   }) => {
     test.setTimeout(steps * 20_000);
-    const pick = seeded(viewport.width + browserName.length);
+    const pick = seeded(firstSeed + viewport.width + browserName.length);
     const receiver = await page.context().newPage();
     for (const tab of [receiver, page]) await tab.setViewportSize(viewport);
     await page.bringToFront();
     async function begin() {
       await open({ view: "plan", ...start });
-      if (width === "phone") await button(page, /^Change model/).click();
+      if (viewport === phone) await button(page, /^Change model/).click();
     }
     await begin();
     const walked: string[] = [];

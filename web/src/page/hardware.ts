@@ -11,6 +11,18 @@ export const gpuIds = ({ gpu = "" }: Inputs) => gpu.split(/[,+]/).map((id) => id
 const partsOnly = (source: object = {}): Inputs =>
   changed({}, Object.fromEntries(Object.entries(source).filter(([name]) => Object.hasOwn(noParts, name))));
 
+/** Of a pool in the command line's form: "workers=2,dp=16,ep". */
+export const poolValues = (pool = "") =>
+  new Map(
+    pool
+      .split(",")
+      .filter(Boolean)
+      .map((item) => item.split("=") as [string, string | undefined]),
+  );
+
+export const hasExpertParallelism = (pool: Map<string, string | undefined>) =>
+  pool.has("ep") && pool.get("ep") !== "false";
+
 export const maxMixed = 72;
 
 /** The same hardware as separate parts, with no preset and no alias. */

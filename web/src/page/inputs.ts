@@ -66,7 +66,7 @@ const goal = {
   headroom: number("Headroom, %"),
   power_budget: number("Power budget, kW"),
   pue: number("PUE"),
-  host_power: number("Rest of a node, W a GPU"),
+  host_power: number("Host power, W a GPU"),
   all: flag("Size every layout (slower)"),
 };
 

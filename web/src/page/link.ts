@@ -29,6 +29,9 @@ function typed(name: string, text: string): string | number | boolean {
   if (!isInputName(name)) throw new Error(`it has an unknown setting, “${name.slice(0, 60)}”`);
   const { type } = rows[name];
   if (type === "text") return text;
+  // The planner never sees this one, so it cannot refuse it.
+  if (name === "replicas" && !/^[1-9]\d{0,8}$/.test(text))
+    throw new Error(`its replicas is “${text.slice(0, 60)}”, which is not a count of servers`);
   if (type === "flag" && (text === "true" || text === "false")) return text === "true";
   if (type === "number" && text.trim() && Number.isFinite(Number(text))) return Number(text);
   throw new Error(
@@ -52,6 +55,8 @@ export function stateOf(fragment: string): State {
   const inputs: Inputs = {};
   for (const [name, text] of pairs) {
     const table = tableNames.find((prefix) => name.startsWith(`${prefix}.`));
+    if (table === "prices" && !(text.trim() && Number(text) >= 0))
+      throw new Error(`its ${name.slice(0, 60)} is “${text.slice(0, 60)}”, which is not a price`);
     if (table) inputs[table] = { ...inputs[table], [name.slice(table.length + 1)]: text };
     else if (name !== "v" && name !== "view") Object.assign(inputs, { [name]: typed(name, text) });
   }

@@ -3,6 +3,9 @@ import { isInputName, rows } from "./inputs";
 
 function withLabels(text: string): string {
   return text
+    .replace(/; tokwatt catalog \w+ lists them all| \(tokwatt catalog lists them\)|(?<=--[a-z]+) ID\b/g, "")
+    .replace(/\bPass another\b/g, "Choose another")
+    .replace(/\bGive (--[a-z-]+) (?=\d)/g, "Set $1 to ")
     .replace(/Set it with --set (\S+)=VALUE\.?/g, "Fill in $1 under Specs.")
     .replace(/(?:with |pass )?--set (\S+?=\S*?)(?=[.,]?(?:\s|$))/g, "with $1 under Specs")
     .replace(/--([a-z-]+) any\b/g, (flag, dashed: string) => {
@@ -25,6 +28,10 @@ export function inPageWords(message: string): string {
   const parts = message.split(/(`[^`]+`)/);
   return parts.map((part, at) => (at % 2 ? part : withLabels(part))).join("");
 }
+
+/** An error follows "error:" in a terminal, but here it stands alone. A key or a name keeps its spelling. */
+export const capitalised = (message: string) =>
+  message.replace(/^(?!missing:)[a-z]+(?= )/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
 
 /** For where a button or a box takes the place of the advice. */
 export const withoutAdvice = (message: string) =>

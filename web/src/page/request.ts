@@ -1,6 +1,6 @@
 // From the page's state to what the planner is asked.
 import type { Answers } from "./answers";
-import type { Catalog } from "./catalog";
+import { type Catalog, entryOf } from "./catalog";
 import { composed, gpuIds } from "./hardware";
 import { type Inputs, isSearched, levers, taken, usesConfig, usesConstantsFile } from "./inputs";
 
@@ -9,8 +9,9 @@ import { type Inputs, isSearched, levers, taken, usesConfig, usesConstantsFile }
  * Null if one has no price beside others that have, since it is not free. That is `recommend`'s rule too.
  */
 export function hourlyPrice(catalog: Catalog, inputs: Inputs, hardware: Inputs): number | null | undefined {
-  const own = inputs.prices ?? {};
-  if (Object.keys(own).length === 0) return inputs.price_per_gpu_hour;
+  const named = Object.entries(inputs.prices ?? {});
+  const own = Object.fromEntries(named.map(([gpu, price]) => [entryOf(catalog.entries.gpus, gpu)?.id ?? gpu, price]));
+  if (named.length === 0) return inputs.price_per_gpu_hour;
   const each = gpuIds(composed(catalog, hardware)).map((id) => Number(own[id] ?? inputs.price_per_gpu_hour));
   const mean = each.reduce((sum, price) => sum + price, 0) / each.length;
   return Number.isNaN(mean) ? null : mean;

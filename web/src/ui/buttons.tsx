@@ -38,7 +38,12 @@ export function CsvButton({ title, rows }: { title: string; rows: () => CsvCell[
   function download() {
     const link = document.createElement("a");
     link.href = URL.createObjectURL(new Blob([csvText(rows())], { type: "text/csv" }));
-    link.download = `${title.toLowerCase().replace(/[^a-z0-9]+/g, "-")}.csv`;
+    link.download = `${
+      title
+        .toLowerCase()
+        .match(/[a-z0-9]+/g)
+        ?.join("-") ?? "table"
+    }.csv`;
     link.click();
     URL.revokeObjectURL(link.href);
   }

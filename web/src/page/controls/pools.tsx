@@ -1,6 +1,6 @@
 import { Segments } from "../../ui/buttons";
 import { CheckField, Field, Group, NumberField, TextBox } from "../fields";
-import { composed } from "../hardware";
+import { composed, hasExpertParallelism, poolValues } from "../hardware";
 import { hasPools, noHardware, rows } from "../inputs";
 import { useSession } from "../session";
 import type { InForce } from "./in-force";
@@ -13,11 +13,10 @@ const poolFields = {
   power_limit: "Limit, W",
 };
 
-/** A pool in the command line's form: "workers=2,dp=16,ep". */
 function Pool({ name }: { name: "prefill" | "decode" }) {
   const { inputs, change } = useSession();
   const items = (inputs[name] ?? "").split(",").filter(Boolean);
-  const values = new Map(items.map((item) => item.split("=") as [string, string | undefined]));
+  const values = poolValues(inputs[name]);
   const { label } = rows[name];
   function store(key: string, item?: string) {
     const others = items.filter((other) => other.split("=")[0] !== key);
@@ -44,7 +43,7 @@ function Pool({ name }: { name: "prefill" | "decode" }) {
         <input
           type="checkbox"
           aria-label={`${label}: ${rows.ep.label}`}
-          checked={values.has("ep") && values.get("ep") !== "false"}
+          checked={hasExpertParallelism(values)}
           onChange={(event) => store("ep", event.currentTarget.checked ? "ep" : undefined)}
         />
         Expert

@@ -34,7 +34,7 @@ export function Targets({ inForce }: { inForce?: Recommendation["targets"] }) {
   return (
     <Card
       title="Targets"
-      note="Attainment: the share of requests that must meet them all. Headroom: capacity kept spare. The budget is for whole nodes, times PUE (the facility's power over theirs)."
+      note="Attainment is the share of requests that must meet every target, and headroom is capacity kept spare. The budget covers the GPUs and their hosts, times the PUE (the facility's overhead for cooling and the like)."
     >
       <div class="boxes targets">
         {latencies.map((name) => (

@@ -66,7 +66,7 @@ export function MemoryMap({ memory, pooled }: { memory: Memory; pooled?: boolean
             value={kv_bytes_per_token}
           />
           <Figure
-            label="Longest requests"
+            label="Full-length requests"
             text={figure(max_concurrency)}
             unit="at once"
             result="max_concurrency"

@@ -1,12 +1,12 @@
 // The one deployment of a recommendation that is being looked at.
 import { Card, Figure, Notice } from "../../ui/layout";
-import { exact, figure } from "../../ui/numbers";
+import { exact, figure, percent } from "../../ui/numbers";
 import type { Option, Recommendation } from "../answers";
 import { type Inputs, isSearched, levers, noHardware, rateUnit } from "../inputs";
 import { inPageWords } from "../messages";
 import { useSession } from "../session";
 import { EvidenceLine } from "./evidence";
-import { hardwareOf, kilowatts, serversOf, settingsOf, tailOf } from "./options";
+import { hardwareOf, kilowatts, lacksHost, serversOf, settingsOf, tailOf } from "./options";
 
 const limits = { ttft: "first token", tpot: "time per token", e2e: "end to end", throughput: "throughput" };
 
@@ -31,15 +31,15 @@ function Cautions({ option, answer, asked }: Props) {
   const cautions = [
     carried < rate && [
       "It may fall short.",
-      `If it is as slow as the worst tenth of past measurements, it meets your targets only up to ${figure(carried)} of your ${exact(rate)} ${rateUnit(asked)}. Measure it before you commit.`,
+      `If the prediction is too optimistic, it may meet your targets only up to ${figure(carried)} of your ${exact(rate)} ${rateUnit(asked)}, even with no headroom. One past prediction in ten was that far off. Measure it before you commit.`,
     ],
     option.lower_precision && [
       "Its precision is below the checkpoint's.",
       "That may change the model's answers, so test their quality.",
     ],
-    option.facility_basis === "gpus" && [
+    lacksHost(option) && [
       "Its facility power counts the GPUs alone.",
-      "The catalog does not know what the rest of its nodes draw. Enter that under “Rest of a node”.",
+      "The catalog does not know what the rest of its nodes draw. Enter that under “Host power”.",
     ],
     ...option.handicaps.map((handicap) => ["It may be better than this.", inPageWords(handicap)]),
   ].filter((caution) => caution !== false);
@@ -84,12 +84,12 @@ export function Chosen(props: Props) {
           label="Highest rate"
           text={figure(option.max_rate)}
           unit={rateUnit(asked)}
-          note={band ? `likely ${figure(band.low)} to ${figure(band.high)}` : undefined}
+          note={`after ${percent(answer.targets.headroom)} headroom${band ? `\nlikely ${figure(band.low)} to ${figure(band.high)}` : ""}`}
           result="max_rate"
           value={option.max_rate}
         />
         <Figure
-          label="Facility power"
+          label={lacksHost(option) ? "Facility power, at least" : "Facility power"}
           text={figure(kilowatts(option.facility_w))}
           unit="kW"
           note={

@@ -202,7 +202,7 @@ export function CompareView() {
         {blocked.length > 0 && (
           <Table
             title="Blocked"
-            note="Nothing is guessed in place of a missing value. Type one in, and its rows join the ranking."
+            note={`These cannot run it.${blocked.some(({ set_key }) => set_key) ? " Type in a missing value, and its rows join the ranking." : ""}`}
             columns={blockedColumns}
             stacks
             rows={grouped(blocked)}

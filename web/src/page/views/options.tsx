@@ -14,8 +14,9 @@ import { Extrapolated, extrapolatedNote } from "./problems";
 
 export const hardwareOf = (option: Option) => `${option.total_gpus} × ${plainName(option.gpu_name)}`;
 export const kilowatts = (watts: number | null) => watts && watts / 1000;
-export const facilityText = ({ facility_basis, facility_w }: Option) =>
-  (facility_basis === "gpus" ? "over " : "") + figure(kilowatts(facility_w));
+export const lacksHost = (option: Option) => option.facility_basis === "gpus";
+export const facilityText = (option: Option) =>
+  (lacksHost(option) ? "over " : "") + figure(kilowatts(option.facility_w));
 export const tailOf = ({ targets }: Recommendation) => `p${exact(100 * targets.attainment)}`;
 
 export function serversOf({ replicas, layout, pools }: Option): string {
@@ -66,6 +67,15 @@ function Front({ answer, chosen, measure }: { answer: Recommendation; chosen: Op
   const options = answer.options.filter((option) => measure.value(option) !== null && option.facility_w !== null);
   if (options.length === 0) return null;
   const most = 4 * Math.min(...options.map((option) => Number(measure.value(option))));
+  const manyEngines = new Set(options.map(({ engine }) => engine)).size > 1;
+  const pointName = (option: Option) =>
+    [
+      hardwareOf(option),
+      manyEngines && engineName(option.engine),
+      option === chosen && lacksHost(option) && "host not counted",
+    ]
+      .filter(Boolean)
+      .join(", ");
   const series = (
     label: string,
     holds: (option: Option) => boolean,
@@ -79,9 +89,11 @@ function Front({ answer, chosen, measure }: { answer: Recommendation; chosen: Op
       colour,
       x: shown.map((option) => Number(measure.value(option))),
       y: shown.map((option) => kilowatts(option.facility_w)),
-      names: shown.map((option) => `${hardwareOf(option)}, ${engineName(option.engine)}`),
+      names: shown.map(pointName),
     };
   };
+  const isContender = (option: Option) =>
+    option !== chosen && (option.frontier || (option.best && Number(measure.value(option)) <= most));
   const budget = kilowatts(answer.targets.power_budget_w);
   // A budget far above every point would flatten them all.
   const isNear = options.some(
@@ -91,18 +103,20 @@ function Front({ answer, chosen, measure }: { answer: Recommendation; chosen: Op
     <Chart
       spec={{
         title: `${measure.title} against power`,
-        note: "Lower and further left is better. The table also has those far to the right.",
+        note: "Lower and further left is better. Those far to the right are only in the table.",
         x: measure.axis,
         y: { label: "Facility power", unit: "kW", scale: "zero" },
         rules: budget && isNear ? [{ axis: "y", value: budget, label: "budget" }] : [],
         series: [
+          // These would otherwise pass for the most frugal.
+          series("Host not counted: really higher", (option) => isContender(option) && lacksHost(option), "rings", 2),
           series(
             "Best of its GPU",
-            (option) => option !== chosen && option.best && !option.frontier && Number(measure.value(option)) <= most,
+            (option) => isContender(option) && !lacksHost(option) && !option.frontier,
             "rings",
             "series-6",
           ),
-          series("Unbeaten", (option) => option !== chosen && option.frontier, "dots", 0),
+          series("Unbeaten", (option) => isContender(option) && !lacksHost(option) && option.frontier, "dots", 0),
           series("Chosen", (option) => option === chosen, "dots", 1),
         ],
       }}

@@ -18,8 +18,8 @@ import { modelName } from "./subject";
 
 const results: [Served, label: string, unit: string][] = [
   ["output_tokens_per_s", "Total output", "tok/s"],
-  ["tpot_ms", "Per token", "ms"],
-  ["ttft_ms", "First token", "ms"],
+  ["tpot_ms", "Per token (TPOT)", "ms"],
+  ["ttft_ms", "First token (TTFT)", "ms"],
   ["power_w", "GPU power", "W"],
   ["j_per_token", "Energy", "J/token"],
 ];
@@ -35,6 +35,8 @@ const graveWarnings = [
   "cut_to_fit",
   "power_limit_low",
   "power_limit_unused",
+  "no_evidence",
+  "outside_calibration",
 ];
 
 function mainWarning({ warnings }: Plan): Warning | undefined {
@@ -102,6 +104,26 @@ function Reuse({ plan: { serving, workload } }: { plan: Plan }) {
   );
 }
 
+function errorNote({ error_bands, workload, serving }: Plan, name: Served): string {
+  const band = error_bands?.[name];
+  if (band) {
+    const high = band.high === null ? "overload" : figure(band.high);
+    return `likely ${figure(band.low)} to ${high}\ntypical error ${percent(band.median_error)}`;
+  }
+  if (serving[name] === null) return name === "ttft_ms" ? "grows without bound" : "not known";
+  const keepsUp = workload.rate !== null && workload.rate <= serving.max_rate;
+  return name === "output_tokens_per_s" && keepsUp ? "set by your load" : "error not measured";
+}
+
+function powerLimitText({ deployment, pools }: Plan): string | false {
+  const limits = pools ? [pools.prefill.deployment, pools.decode.deployment] : [deployment];
+  const [first, last] = [limits[0]?.power_limit_w, limits.at(-1)?.power_limit_w];
+  if (first === last) return Boolean(first) && `limited to ${figure(first)} W a GPU`;
+  return [first && `prefill limited to ${figure(first)} W`, last && `decode limited to ${figure(last)} W`]
+    .filter(Boolean)
+    .join(" · ");
+}
+
 function Answer({ plan }: { plan: Plan }) {
   const { planner, inputs, go } = useSession();
   const { model, deployment, serving, pools } = plan;
@@ -113,7 +135,7 @@ function Answer({ plan }: { plan: Plan }) {
     `${deployment.kv.toUpperCase()} cache`,
     pools ? `${pools.prefill.gpus} GPUs for prefill and ${pools.decode.gpus} for decode` : layoutText(deployment),
     `${engineName(deployment.engine)} ${deployment.engine_version}`,
-    !pools && deployment.power_limit_w && `limited to ${figure(deployment.power_limit_w)} W a GPU`,
+    powerLimitText(plan),
   ];
   const main = mainWarning(plan);
   const hasBurst = Number(serving.ttft_ms) > 1.05 * Number(serving.steady_ttft_ms);
@@ -129,22 +151,16 @@ function Answer({ plan }: { plan: Plan }) {
         </p>
       </div>
       <dl class="figures">
-        {results.map(([name, label, unit]) => {
-          const band = plan.error_bands?.[name];
-          const note = band
-            ? `likely ${figure(band.low)} to ${band.high === null ? "overload" : figure(band.high)}\ntypical error ${percent(band.median_error)}`
-            : "error not measured";
-          return (
-            <Figure
-              label={label}
-              text={figure(serving[name])}
-              unit={unit}
-              note={note}
-              result={name}
-              value={serving[name]}
-            />
-          );
-        })}
+        {results.map(([name, label, unit]) => (
+          <Figure
+            label={label}
+            text={figure(serving[name])}
+            unit={unit}
+            note={errorNote(plan, name)}
+            result={name}
+            value={serving[name]}
+          />
+        ))}
         {typeof cost === "number" && (
           <Figure
             label="Cost"
@@ -165,10 +181,10 @@ function Answer({ plan }: { plan: Plan }) {
       </p>
       <EvidenceLine evidence={plan.evidence} />
       <p class="note">
-        Predicted means in steady service, prefill included.{" "}
+        These are predicted averages.{" "}
         {hasBurst &&
           `The first token includes a benchmark's opening burst, after which it takes ${figure(serving.steady_ttft_ms)} ms. `}
-        The likely range contained 80 % of the measurements that the fit did not see.{" "}
+        Expect a measurement to fall in its likely range about 80 % of the time.{" "}
         <button class="link" onClick={() => go({}, "calibration")}>
           How it was checked
         </button>

@@ -11,7 +11,8 @@ interface Stage extends Partial<Omit<Pool, "deployment">> {
 function poolStage(key: "prefill" | "decode", name: string, pool: Pool): Stage {
   const { power_limit_w } = pool.deployment;
   const limit = power_limit_w === null ? "" : `, at ${figure(power_limit_w)} W`;
-  return { ...pool, key, name, setup: `${pool.workers} × ${layoutText(pool.deployment)}${limit}` };
+  const workers = `${pool.workers} ${pool.workers > 1 ? "workers" : "worker"}`;
+  return { ...pool, key, name, setup: `${workers} of ${layoutText(pool.deployment)}${limit}` };
 }
 
 export function PoolTable({ pools, unit }: { pools: Pools; unit: string }) {

@@ -3,9 +3,9 @@ import { figure } from "../../ui/numbers";
 import { failed, type Failure, layoutText, type Nearest, type Warning } from "../answers";
 import { nameOf } from "../catalog";
 import { TextBox } from "../fields";
-import { composed } from "../hardware";
+import { composed, hasExpertParallelism, poolValues } from "../hardware";
 import { changed, type Inputs, usesConfig, withModel } from "../inputs";
-import { inPageWords, withoutAdvice } from "../messages";
+import { capitalised, inPageWords, withoutAdvice } from "../messages";
 import { type Session, useSession } from "../session";
 
 /** Fills the value that a `missing:` message names. */
@@ -23,7 +23,7 @@ function MissingInput({ name }: { name: string }) {
 export function BlockedReason({ reason, set_key }: { reason: string | null; set_key?: string | null }) {
   return (
     <>
-      <Prose text={inPageWords(withoutAdvice(reason ?? ""))} />
+      <Prose text={capitalised(inPageWords(withoutAdvice(reason ?? "")))} />
       {set_key && <MissingInput key={set_key} name={set_key} />}
     </>
   );
@@ -32,11 +32,17 @@ export function BlockedReason({ reason, set_key }: { reason: string | null; set_
 const titles = {
   missing: "A value is missing",
   does_not_fit: "It does not fit",
-  refused: "The engine would not start this",
+  refused: "This cannot run",
   input: "This cannot be planned",
 };
 
 type Remedy = [label: string, changes: Inputs];
+
+function poolRemedy(role: "prefill" | "decode", pool: string): string {
+  const values = poolValues(pool);
+  const ways = (name: string) => Number(values.get(name) ?? 1);
+  return `${layoutText({ tp: ways("tp"), pp: ways("pp"), dp: ways("dp"), ep: hasExpertParallelism(values) })} for each ${role} worker`;
+}
 
 function nearestRemedy({ planner, inputs }: Session, nearest: Nearest): Remedy {
   const { gpus = 1, boxes = 1, max_model_len, max_num_seqs, tp = 1, pp = 1, dp = 1, ep = false } = nearest;
@@ -47,14 +53,16 @@ function nearestRemedy({ planner, inputs }: Session, nearest: Nearest): Remedy {
   const nodes = boxes > 1 ? ` in ${boxes} nodes` : "";
   const parts = [
     pool
-      ? `${pool} for ${nearest.prefill ? "prefill" : "decode"}`
+      ? poolRemedy(nearest.prefill ? "prefill" : "decode", pool)
       : added > 0
         ? `${gpus * boxes} GPUs${nodes} (${added} more), as ${layout}`
         : layout,
     max_model_len && `max model length ${figure(max_model_len)}`,
     max_num_seqs && `max sequences ${figure(max_num_seqs)}`,
   ];
-  return [`Use ${parts.filter(Boolean).join(", ")}`, nearest];
+  // A mix that grows is spelt out, so that the counts in the heading are the ones that are planned.
+  const { gpu } = composed(planner.catalog, changed(inputs, nearest));
+  return [`Use ${parts.filter(Boolean).join(", ")}`, { ...nearest, ...(gpu?.includes(",") && { gpu }) }];
 }
 
 /** The catalog's narrower checkpoints of this model, or else narrower weights, where they fit as the hardware is. */
@@ -108,7 +116,7 @@ export function Warnings({ warnings }: { warnings: Warning[] }) {
   );
 }
 
-export const extrapolatedNote = "* Unlike anything measured, so less certain.";
+export const extrapolatedNote = "*\u00a0Unlike anything measured, so less certain.";
 
 export function Extrapolated({ phrases }: { phrases: string[] }) {
   if (phrases.length === 0) return null;

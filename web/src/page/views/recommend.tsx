@@ -49,8 +49,8 @@ function Picks({ answer, chosen }: { answer: Recommendation; chosen: Option }) {
             <span class="note">{label}</span>
             <b data-pick={name}>{option ? hardwareOf(option) : "–"}</b>
             <span class="note">
-              {option ? `${facilityText(option)} kW · ${figure(option.j_per_token)} J/token` : absent}
-              {typeof cost === "number" && ` · ${figure(cost)} an hour`}
+              {option ? `${facilityText(option)}\u00a0kW · ${figure(option.j_per_token)}\u00a0J/token` : absent}
+              {typeof cost === "number" && ` · ${figure(cost)}\u00a0an\u00a0hour`}
             </span>
           </button>
         );
@@ -87,7 +87,10 @@ function Found({ answer, asked }: { answer: Recommendation; asked: Inputs }) {
   if (!chosen) {
     return (
       <>
-        <Notice tone="bad">Nothing in the catalog meets these targets. The reasons are below.</Notice>
+        <Notice tone="bad">
+          Nothing in the catalog meets these targets{asked.power_budget !== undefined && " within this power budget"}.
+          The reasons are below.
+        </Notice>
         {others}
       </>
     );
@@ -107,7 +110,7 @@ function Found({ answer, asked }: { answer: Recommendation; asked: Inputs }) {
         commands={chosen.commands}
         launch={chosen.launch}
         search={answer.command}
-        note={`For ${chosen.pools ? "all" : "each server"} of ${hardwareOf(chosen)}.`}
+        note={chosen.replicas > 1 ? `For each of the ${chosen.replicas} servers.` : undefined}
       />
       {others}
       <PriceCard ids={[...options.map(({ gpu }) => gpu), ...Object.keys(asked.prices ?? {})]} />

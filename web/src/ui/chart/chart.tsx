@@ -147,13 +147,18 @@ export function Plot(props: PlotProps) {
 
 function chartRows(spec: ChartSpec): CsvCell[][] {
   const intervals = spec.series.some((series) => series.low?.length);
-  const row = (cells: CsvCell[], interval: CsvCell[]) => (intervals ? [...cells, ...interval] : cells);
+  const named = spec.series.some((series) => series.names?.length);
+  const row = (cells: CsvCell[], interval: CsvCell[], name: CsvCell) => [
+    ...cells,
+    ...(intervals ? interval : []),
+    ...(named ? [name] : []),
+  ];
   return [
-    row(["Series", heading(spec.x.label, spec.x.unit), heading(spec.y.label, spec.y.unit)], ["Low", "High"]),
+    row(["Series", heading(spec.x.label, spec.x.unit), heading(spec.y.label, spec.y.unit)], ["Low", "High"], "Point"),
     ...spec.series
       .filter((series) => series.label)
       .flatMap(({ label, names, x, y, low, high }) =>
-        x.map((at, index) => row([names?.[index] ?? label, at, y[index]], [low?.[index], high?.[index]])),
+        x.map((at, index) => row([label, at, y[index]], [low?.[index], high?.[index]], names?.[index])),
       ),
   ];
 }

@@ -74,7 +74,7 @@ function drawRules(sheet: Sheet, spec: ChartSpec) {
       [at, 0],
       [at, height],
     ]);
-    const left = at + 5 + size > width ? at - 5 - size : at + 5;
+    const left = at + 5 + size > width ? Math.max(at - 5 - size, 0) : at + 5;
     const free = (row: number) => !taken.some((t) => t.row === row && t.left < left + size + 4 && left < t.right + 4);
     const row = (rule.strong ? [0, 1, 2, 3] : [0]).find(free);
     if (row === undefined) continue;
