@@ -41,7 +41,7 @@ std::vector<Headline> headlines(const LevelResult& level) {
   std::vector<Headline> figures;
   if (level.energy) {
     const auto add_energy = [&](const char* unit, Cell energy) {
-      if (energy.low) energy.detail = "95 %: " + energy.detail;
+      if (energy.value) energy.detail = energy.low ? "95 %: " + energy.detail : "as it happened, with no interval";
       figures.push_back({formatted("Energy at {}{}", analysis::level_name(level.level),
                                    level.energy->projection ? ", projected" : ""),
                          unit, energy});

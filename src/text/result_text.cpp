@@ -253,7 +253,7 @@ std::string result_text(const RunResult& result, bool verbose) {
   if (verbose) {
     for (const LevelResult& level : levels) text += level_text(level, result.info.targets);
   } else if (!levels.empty()) {
-    text += "For each level's details, and any checks that could not be made: tokwatt analyze RUN --verbose\n";
+    text += "For each level's details, and any checks that could not be made, analyze this run with --verbose.\n";
   }
   if (!result.deviations.empty()) text += terminal::deviations(result.deviations);
   return text;

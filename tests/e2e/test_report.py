@@ -116,8 +116,14 @@ def test_a_valid_run_that_misses_its_targets_says_so_and_gives_its_energy(tokwat
     (level,) = tokwatt.json("measure", "--demo", *load, "--out", "run")["levels"]
     verdict = verdict_of(tokwatt, "run")
     assert verdict["figures"][0]["figure"]["value"] == level["energy"]["j_per_token_at_rate"]["value"]
+    assert verdict["figures"][0]["label"] == "Energy at 40 req/s"
     assert verdict["tone"] == "warn"
     assert [finding["subject"] for finding in verdict["findings"]] == ["40 req/s: latency targets missed"]
+
+
+def test_a_headline_with_no_interval_says_so(tokwatt):
+    tokwatt.run("measure", "--demo", "--trace", ROOT / "examples/workloads/trace.csv", "--seed", 1, "--out", "run")
+    assert verdict_of(tokwatt, "run")["figures"][0]["figure"]["detail"] == "as it happened, with no interval"
 
 
 @pytest.mark.parametrize(

@@ -133,10 +133,14 @@ export async function expectResult(page: Page, expected: number, name?: string) 
   await expect.poll(async () => Math.abs((await shown()) / expected - 1)).toBeLessThanOrEqual(1e-9);
 }
 
+/** It watches the clipboard, since a busy machine may miss the button's brief "Copied". */
 export async function copied(page: Page, source: Locator): Promise<string> {
+  const stale = "nothing copied yet";
+  const read = () => page.evaluate(() => navigator.clipboard.readText());
+  await page.evaluate((text) => navigator.clipboard.writeText(text), stale);
   await source.click();
-  await page.getByText("Copied", { exact: true }).first().waitFor();
-  return page.evaluate(() => navigator.clipboard.readText());
+  await expect.poll(read).not.toBe(stale);
+  return read();
 }
 
 async function downloaded(page: Page, link: Locator): Promise<string> {

@@ -6,6 +6,7 @@ function withLabels(text: string): string {
     .replace(/; tokwatt catalog \w+ lists them all| \(tokwatt catalog lists them\)|(?<=--[a-z]+) ID\b/g, "")
     .replace(/\bPass another\b/g, "Choose another")
     .replace(/\bGive (--[a-z-]+) (?=\d)/g, "Set $1 to ")
+    .replace(/Set it with --set gpu\.(\w+)=VALUE\.?/g, "Fill in the GPU's $1 under Specs.")
     .replace(/Set it with --set (\S+)=VALUE\.?/g, "Fill in $1 under Specs.")
     .replace(/(?:with |pass )?--set (\S+?=\S*?)(?=[.,]?(?:\s|$))/g, "with $1 under Specs")
     .replace(/--([a-z-]+) any\b/g, (flag, dashed: string) => {

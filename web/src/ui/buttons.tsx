@@ -8,17 +8,18 @@ export function CopyButton(props: {
   quiet?: boolean;
   disabled?: boolean;
 }) {
-  const [outcome, setOutcome] = useState("");
+  // A new object each time, so that a second copy starts the timer again.
+  const [outcome, setOutcome] = useState<{ text: string }>();
   useEffect(() => {
-    const timer = setTimeout(() => setOutcome(""), 2000);
+    const timer = setTimeout(() => setOutcome(undefined), 2000);
     return () => clearTimeout(timer);
   }, [outcome]);
   async function copy() {
     try {
       await navigator.clipboard.writeText(props.text());
-      setOutcome("Copied");
+      setOutcome({ text: "Copied" });
     } catch {
-      setOutcome("The browser refused to copy");
+      setOutcome({ text: "The browser refused to copy" });
     }
   }
   return (
@@ -29,7 +30,7 @@ export function CopyButton(props: {
       disabled={props.disabled}
       onClick={copy}
     >
-      {outcome || props.label}
+      {outcome?.text ?? props.label}
     </button>
   );
 }

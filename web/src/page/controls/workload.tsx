@@ -53,7 +53,7 @@ export function WorkloadBar(props: { inForce?: Workload; longestRequest?: number
         <NumberField
           name="input_len"
           label={converses(inputs) ? "New tokens a turn" : undefined}
-          fallback={workload?.new_input_len}
+          fallback={workload?.new_input_len ?? "default"}
         />
         <input
           type="range"
@@ -68,7 +68,7 @@ export function WorkloadBar(props: { inForce?: Workload; longestRequest?: number
           }
         />
       </div>
-      <NumberField name="output_len" fallback={workload?.output_len} />
+      <NumberField name="output_len" fallback={workload?.output_len ?? "default"} />
       {children ?? <Load inForce={workload} />}
     </section>
   );

@@ -81,7 +81,7 @@ function Accuracy({ answer }: { answer: Calibration }) {
   return (
     <Table<Row>
       title="Measured error"
-      note="Against measurements that the fit did not see. It holds for the constants as they came, not for your edits."
+      note="How far predictions were from measurements that the fit had not seen. Your edits do not change this table."
       rows={rows}
       columns={[
         { label: "Figure", kind: "short", value: (row) => figureNames[row.name] ?? row.name },
@@ -160,14 +160,15 @@ function Constants({
 
 function Points({ answer }: { answer: Calibration }) {
   const ofFile = usesConstantsFile(useSession().inputs);
+  const origin = "Thirteen measurements on desktop GPUs, from the vLLM cluster throughput calculator (the reference).";
   return (
     <Table
       key={ofFile}
       title="Calibration points"
       note={
         ofFile
-          ? "The reference calculator's thirteen. Your file was fitted to other hardware, so these are no test of it."
-          : "The reference calculator's thirteen, under the constants in use."
+          ? `${origin} They are no test of your file, which was fitted to other runs.`
+          : `${origin} Each is modelled with the constants in use.`
       }
       folded={ofFile}
       columns={pointColumns}
@@ -202,8 +203,8 @@ export function CalibrationView() {
           ) : (
             <>
               <Warnings warnings={answer.warnings} />
-              <Points answer={answer} />
               <Accuracy answer={answer} />
+              <Points answer={answer} />
             </>
           )}
         </div>

@@ -22,7 +22,10 @@ export const tailOf = ({ targets }: Recommendation) => `p${exact(100 * targets.a
 export function serversOf({ replicas, layout, pools }: Option): string {
   if (!pools) return `${replicas} ${replicas > 1 ? "servers" : "server"} of ${layoutText(layout)}`;
   return Object.entries(pools)
-    .map(([role, pool]) => `${pool.workers} ${role} of ${layoutText(pool.layout)}`)
+    .map(
+      ([role, pool]) =>
+        `${pool.workers} ${role} ${pool.workers > 1 ? "workers" : "worker"} of ${layoutText(pool.layout)}`,
+    )
     .join(", ");
 }
 

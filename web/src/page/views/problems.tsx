@@ -98,7 +98,9 @@ export function Problem({ failure: { error } }: { failure: Failure }) {
           <button onClick={() => session.go(changes)}>{label}</button>
         ))}
       </div>
-      {narrower.length > 0 && <p>Narrower weights fit on the same GPUs, but may change the model's answers.</p>}
+      {narrower.length > 0 && !error.message.includes("quality") && (
+        <p>Narrower weights fit on the same GPUs, but may change the model's answers.</p>
+      )}
     </Notice>
   );
 }

@@ -48,9 +48,15 @@ function Picks({ answer, chosen }: { answer: Recommendation; chosen: Option }) {
           >
             <span class="note">{label}</span>
             <b data-pick={name}>{option ? hardwareOf(option) : "–"}</b>
-            <span class="note">
-              {option ? `${facilityText(option)}\u00a0kW · ${figure(option.j_per_token)}\u00a0J/token` : absent}
-              {typeof cost === "number" && ` · ${figure(cost)}\u00a0an\u00a0hour`}
+            <span class="note totals">
+              {option ? (
+                <>
+                  <span>{facilityText(option)} kW</span> <span>{figure(option.j_per_token)} J/token</span>
+                </>
+              ) : (
+                absent
+              )}{" "}
+              {typeof cost === "number" && <span>{figure(cost)} an hour</span>}
             </span>
           </button>
         );

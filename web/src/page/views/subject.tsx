@@ -32,6 +32,7 @@ export function Subject(props: {
     lever("weights", asked.weights && `${asked.weights.toUpperCase()} weights`, "any weights"),
     lever("kv", asked.kv && `${asked.kv.toUpperCase()} cache`, "any cache"),
     lever("mtp", asked.mtp && `MTP ${asked.mtp}`, "any MTP"),
+    lever("serving", undefined, "one pool or two"),
     lever("power_limit", asked.power_limit && `at most ${exact(asked.power_limit)} W a GPU`, "any power limit"),
   ];
   return (
