@@ -25,6 +25,7 @@ struct Hold {
 template <typename ValueOf>
 std::vector<Hold> holds_of(const std::vector<Sample>& samples, ValueOf value_of) {
   std::vector<Hold> holds;
+  holds.reserve(samples.size());
   decltype(value_of(Sample{})) held;
   for (const Sample& sample : samples) {
     const auto value = value_of(sample);
@@ -41,6 +42,7 @@ std::vector<Hold> holds_of(const std::vector<Sample>& samples, ValueOf value_of)
 template <typename ValueOf>
 std::vector<double> hold_lengths_s(const DeviceTrace& trace, ValueOf value_of) {
   std::vector<double> lengths_s;
+  lengths_s.reserve(trace.idle.size() + trace.samples.size());
   for (const std::vector<Sample>* samples : {&trace.idle, &trace.samples}) {
     const std::vector<Hold> holds = holds_of(*samples, value_of);
     for (std::size_t at = 0; at + 1 < holds.size(); ++at) lengths_s.push_back(holds[at].until_next_s);
@@ -95,6 +97,7 @@ std::optional<ReadingFault> frozen_with_counter(const DeviceTrace& trace, Span s
 class Steps {
  public:
   Steps(const std::vector<Hold>& idle, const std::vector<Hold>& level) {
+    sizes_w_.reserve(idle.size() + level.size());
     add(idle);
     first_of_level_ = std::ssize(sizes_w_);
     add(level);

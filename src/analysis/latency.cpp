@@ -94,6 +94,7 @@ class Successes {
   template <typename Measure>
   [[nodiscard]] std::optional<Latency> summary(Measure measure) const {
     std::vector<Observation> observations;
+    observations.reserve(requests_.size());
     for (const Request& request : requests_) {
       if (request.outcome != Outcome::ok) continue;
       if (const std::optional<double> value_ms = measure(request))

@@ -38,6 +38,7 @@ struct Counter {
 /// A repeated value is a stale one, so the curve has a point only where the counter moved.
 Counter follow_counter(std::span<const Sample> samples, const stats::Curve& power_joules) {
   Counter counter;
+  counter.joules.reserve(samples.size());
   const Sample* last = nullptr;
   double total_j = 0;
   double last_power_w = 0;
@@ -113,6 +114,7 @@ std::span<const Sample> samples_in(const std::vector<Sample>& samples, Span span
 
 stats::Curve integral(std::span<const Sample> samples, Compact<float> Sample::* reading) {
   stats::Curve curve;
+  curve.reserve(samples.size());
   const Sample* last = nullptr;
   double total = 0;
   for (const Sample& sample : samples) {

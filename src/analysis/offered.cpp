@@ -23,6 +23,8 @@ Mean sample_mean(const std::vector<double>& values) {
 std::optional<Mean> mean_length_in(const LevelData& data, Span span) {
   std::vector<double> delivered;
   std::vector<double> asked;
+  delivered.reserve(requests_due(data, span).size());
+  asked.reserve(delivered.capacity());
   for (const Request& request : requests_due(data, span)) {
     if (request.outcome == Outcome::unfinished) continue;
     delivered.push_back(counted_tokens(request));

@@ -28,6 +28,7 @@ struct Draw {
 /// Each power reading of the span, which stands for the time from halfway back to halfway on.
 std::vector<Draw> power_draws(const DeviceTrace& trace, Span span) {
   std::vector<Draw> draws;
+  draws.reserve(samples_in(trace.samples, span).size() + 1);
   double last_s = span.from_s;
   for (const Sample& sample : samples_in(trace.samples, span)) {
     if (!power_reading(sample)) continue;

@@ -45,6 +45,7 @@ double stream_s(const Request& request) {
 /// When tokens were coming. Where their times were not recorded, an answer vouches for twice its usual length.
 std::vector<Span> signs_of_life(const LevelData& data, double token_s) {
   std::vector<Span> spans;
+  spans.reserve(data.tokens.size() + data.requests.size());
   for (const TokenBin& bin : data.tokens) {
     const double from_s = static_cast<double>(bin.bin) * token_bin_s;
     if (bin.tokens > 1e-6) spans.push_back({from_s, from_s + token_bin_s});
@@ -178,6 +179,8 @@ std::vector<Span> holes_in_arrivals(const LevelData& data, Span span) {
   if (!traffic.rate || span.seconds() <= 0) return {};
   std::vector<Span> gaps;
   std::vector<double> gaps_s;
+  gaps.reserve(data.requests.size() + 1);
+  gaps_s.reserve(gaps.capacity());
   double last_s = span.from_s;
   for (const Request& request : requests_due(data, span))
     gaps.push_back({std::exchange(last_s, request.due_s), request.due_s});

@@ -28,6 +28,7 @@ double seconds_within(const std::vector<Span>& stretches, Span span) {
 
 std::vector<Span> open_stretches(const LevelData& data) {
   std::vector<Span> open;
+  open.reserve(data.requests.size());
   // Under a cap, a conversation may wait in the client while those that hold the places think.
   const Traffic& traffic = data.level.traffic;
   const bool may_wait = traffic.conversations && traffic.rate && traffic.concurrency;

@@ -9,6 +9,12 @@
 
 namespace tokwatt::stats {
 
+void Curve::reserve(std::size_t points) {
+  constexpr std::size_t ends = 2;  // that `extend` may add
+  times_s_.reserve(points + ends);
+  totals_.reserve(points + ends);
+}
+
 void Curve::add(double time_s, double total) {
   if (!times_s_.empty() && time_s <= last_s()) {
     totals_.back() = total;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 namespace tokwatt::stats {
@@ -7,6 +8,7 @@ namespace tokwatt::stats {
 /// A running total over time, such as joules or tokens: straight between its points, and level beyond them.
 class Curve {
  public:
+  void reserve(std::size_t points);
   /// A point that is no later than the last one replaces that one's total.
   void add(double time_s, double total);
   /// Carries the first and the last rate outward, so that the curve covers these times.
