@@ -75,9 +75,9 @@ def as_arrived(row: dict[str, str]) -> dict[str, str]:
     )
 
 
-def plan_of(run: Run, row: dict[str, str], *more: str) -> Any:
+def plan_of(run: Run, row: dict[str, str]) -> Any:
     flags = [word for name in FLAGS if row.get(name) for word in (f"--{name}", row[name])]
-    return run("plan", *flags, "--requests-per-client", "1e9", *more)
+    return run("plan", *flags, "--requests-per-client", "1e9")
 
 
 def errors_of(plan: Any, row: dict[str, str]) -> dict[str, float]:
@@ -85,10 +85,9 @@ def errors_of(plan: Any, row: dict[str, str]) -> dict[str, float]:
 
 
 def print_eviction(run: Run) -> None:
-    print("| Open | Context | Cached share | Predicted | With the log's memory outside PyTorch |")
+    print("| Open | Context | Cached share | Predicted |")
     for row in table_of("vllm-h100-eviction.csv"):
-        plans = [plan_of(run, row, *more) for more in ((), ("--set", "non_torch_gib=0.22"))]
-        shares = [float(row["cached_share"]), *(plan["serving"]["cached_share"] for plan in plans)]
+        shares = [float(row["cached_share"]), plan_of(run, row)["serving"]["cached_share"]]
         print(f"| {row['concurrency']} | {row['context_len']} | {' | '.join(f'{100 * s:.1f}' for s in shares)} |")
 
 

@@ -61,7 +61,10 @@ def layer_specs(config: Any, drafts: int) -> dict[str, Any]:
 
 def check_pool(plan: Any, share: float = 1) -> None:
     config = configured(plan["commands"]["vllm_serve"])
-    pool_bytes = int(share * (plan["memory"]["kv_pool_gib"] - plan["memory"]["cuda_graph_gib"]) * 2**30)
+    memory = plan["memory"]
+    # Later releases may take graphs from every model's pool.
+    pool_gib = memory["kv_pool_gib"] - (0 if memory["graphs_from_pool"] else memory["cuda_graph_gib"])
+    pool_bytes = int(share * pool_gib * 2**30)
     try:
         (cache,) = get_kv_cache_configs(config, [layer_specs(config, plan["deployment"]["mtp"])], [pool_bytes])
     except ValueError as error:

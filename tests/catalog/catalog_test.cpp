@@ -65,7 +65,7 @@ TEST(Hardware, BareGpusTakeTheirUsualBox) {
   EXPECT_EQ(shipped().hardware({.gpus = {"h100-nvl"}, .gpus_per_box = 2}).link.id, "nvlink4-bridge");
   EXPECT_EQ(shipped().hardware({.gpus = {"h100-nvl"}, .gpus_per_box = 4}).link.id, "pcie5");
   EXPECT_EQ(shipped().hardware({.preset = "1x-dgx-h100", .gpus = {"b200"}}).link.id, "nvlink5");
-  EXPECT_TRUE(refuses([] { return shipped().hardware({.gpus = {"gb10"}, .gpus_per_box = 2}); }, "--boxes"));
+  EXPECT_TRUE(refuses([] { return shipped().hardware({.gpus = {"gb10"}, .gpus_per_box = 2}); }, "--nodes"));
 }
 
 TEST(Hardware, MixedGpusRunAtTheLesserOfEachFigure) {

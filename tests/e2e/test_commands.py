@@ -26,7 +26,7 @@ def printed(tokwatt, flag, *question):
 def test_a_hybrid_model_gets_no_more_sequences_than_it_has_blocks(tokwatt):
     """github.com/vllm-project/vllm/issues/49064"""
     plan = tokwatt.json("plan", *HYBRID)
-    blocks = (plan["memory"]["kv_pool_gib"] - plan["memory"]["cuda_graph_gib"]) / HYBRID_BLOCK_GIB
+    blocks = plan["memory"]["kv_pool_gib"] / HYBRID_BLOCK_GIB
     assert 0.8 * blocks < int(value_of(plan["commands"]["vllm_serve"], "--max-num-seqs")) < 0.95 * blocks
     assert "max_num_seqs_lowered" in codes(plan)
     assert printed(tokwatt, "--max-num-seqs", *HYBRID, "--tp", 4) == "1024"

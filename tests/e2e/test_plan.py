@@ -28,13 +28,16 @@ def test_memory_is_not_filled_past_the_utilisation_cap(tokwatt):
     assert "queued" in codes(result)
 
 
-def test_the_pool_of_a_dense_model_is_near_what_vllm_0_26_logged(tokwatt):
-    def pool_gib(*flags):
-        flags = ("--model", "llama-3.1-8b", "--gpu", "h100-sxm", "--gpu-memory-utilization", 0.28, *flags)
-        return tokwatt.json("plan", *flags)["memory"]["kv_pool_gib"]
-
-    assert pool_gib() == pytest.approx(5.84, abs=0.45)
-    assert pool_gib("--engine-version", "0.19") < pool_gib() - 0.5
+@pytest.mark.parametrize(
+    ("model", "share", "logged_gib", "graphs_from_pool"),
+    [("llama-3.1-8b", 0.28, 5.84, False), ("qwen3-32b", 0.9, 8.40, False), ("qwen3-30b-a3b", 0.92, 12.41, True)],
+)
+def test_the_pool_is_near_what_vllm_0_26_logged(tokwatt, model, share, logged_gib, graphs_from_pool):
+    flags = ("plan", "--model", model, "--gpu", "h100-sxm", "--gpu-memory-utilization", share)
+    memory = tokwatt.json(*flags)["memory"]
+    assert memory["kv_pool_gib"] == pytest.approx(logged_gib, rel=0.04)
+    assert memory["graphs_from_pool"] is graphs_from_pool
+    assert tokwatt.json(*flags, "--engine-version", "0.19")["memory"]["graphs_from_pool"] is False
 
 
 def test_windowed_layers_keep_only_their_window(tokwatt):

@@ -58,9 +58,7 @@ def test_the_shipped_constants_predict_the_levels_that_they_never_saw(tokwatt):
 def test_the_cached_share_on_an_h100_is_predicted_on_both_sides_of_eviction(tokwatt):
     bench = runpy.run_path(str(ROOT / "bench" / "planner" / "held_out.py"))
     for row in bench["table_of"]("vllm-h100-eviction.csv"):
-        # The memory outside PyTorch is the one in vLLM's log, which makes the pool its real size.
-        plan = bench["plan_of"](tokwatt.json, row, "--set", "non_torch_gib=0.22")
-        assert plan["memory"]["kv_pool_gib"] == pytest.approx(5.84, rel=0.01)
+        plan = bench["plan_of"](tokwatt.json, row)
         assert plan["serving"]["cached_share"] == pytest.approx(float(row["cached_share"]), abs=0.05)
 
 

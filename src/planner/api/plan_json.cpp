@@ -42,6 +42,7 @@ Json rank_json(const RankMemory& rank) {
           {"activations_gib", rank.activations_gib},
           {"non_torch_gib", rank.non_torch_gib},
           {"cuda_graph_gib", rank.cuda_graph_gib},
+          {"graphs_from_pool", rank.graphs_from_pool},
           {"kv_pool_gib", std::max(rank.kv_pool_gib, 0.0)}};
 }
 

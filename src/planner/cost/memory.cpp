@@ -81,14 +81,27 @@ double inner_width(const Deployment& deployment) {
   return parameters / (matrices * deployment.model.hidden * deployment.layout.tp);
 }
 
-/// From 0.26, vLLM gives dense models a second model runner. Its trial run sorts no logits: it holds them in 16 bits
-/// and once more in 32.
+bool is_vllm_from(int minor, const Deployment& deployment, const Constants& constants) {
+  return deployment.settings.engine == EngineId::vllm && vllm_minor(constants, deployment.settings) >= minor;
+}
+
+/// From 0.26, vLLM gives dense models a second model runner.
+bool has_second_runner(const Deployment& deployment, const Constants& constants) {
+  return is_vllm_from(26, deployment, constants) && !deployment.model.has_experts() &&
+         !deployment.model.has_recurrent_state();
+}
+
+/// The second runner's trial run sorts no logits: it holds them in 16 bits and once more in 32.
 double logit_bytes(const Deployment& deployment, const Constants& constants) {
   constexpr double unsorted_bytes = 6;
-  const bool unsorted = deployment.settings.engine == EngineId::vllm &&
-                        vllm_minor(constants, deployment.settings) >= 26 && !deployment.model.has_experts() &&
-                        !deployment.model.has_recurrent_state();
-  return unsorted ? std::min(constants.logit_bytes, unsorted_bytes) : constants.logit_bytes;
+  return has_second_runner(deployment, constants) ? std::min(constants.logit_bytes, unsorted_bytes)
+                                                  : constants.logit_bytes;
+}
+
+/// From 0.21 the first runner sets room aside for its graphs before it sizes the pool. The second does not.
+bool takes_graphs_from_pool(const Deployment& deployment, const Constants& constants) {
+  return deployment.settings.cuda_graph_gib ||
+         (is_vllm_from(21, deployment, constants) && !has_second_runner(deployment, constants));
 }
 
 /// The sampler runs after the forward pass has let go of its MLP activations, so only the larger of the two counts.
@@ -119,8 +132,9 @@ RankMemory stage_memory(const Deployment& deployment, const Constants& constants
   rank.activations_gib = activation_bytes(deployment, constants, last) / gib;
   rank.non_torch_gib = constants.non_torch_gib + (layout.expert_ranks() > 1 ? constants.collective_gib : 0);
   rank.cuda_graph_gib = deployment.settings.cuda_graph_gib.value_or(constants.cuda_graph_gib);
+  rank.graphs_from_pool = takes_graphs_from_pool(deployment, constants);
   rank.kv_pool_gib = budget_gib - rank.weights_gib - rank.activations_gib - rank.non_torch_gib -
-                     deployment.settings.cuda_graph_gib.value_or(0);
+                     (rank.graphs_from_pool ? rank.cuda_graph_gib : 0);
   return rank;
 }
 

@@ -136,6 +136,8 @@ void weigh(std::vector<Observation>& rows, const ByQuantity<double>& weights) {
       std::optional<double>& weight = row.weight[quantity];
       if (weight) weight = weights[quantity];
       if (weight) *weight /= std::sqrt(group_size[row.source + row.group]);
+      // Only in ours is every setting known, and no other data-centre row ran the release that plans are for.
+      if (weight && row.source == own_source) *weight *= 3;
     }
   }
 }
@@ -226,10 +228,6 @@ std::vector<Observation> serving_observations(const catalog::Catalog& catalog) {
   for (Observation& row : rows) {
     // Where the prompts' length is assumed, so is part of the time per token.
     if (row.workload.backlogged) *row.weight[Quantity::tpot] *= 0.5;
-    // Only in ours is every setting known, and no other data-centre row ran the release that plans are for.
-    for (std::optional<double>& weight : row.weight.values) {
-      if (weight && row.source == own_source) *weight *= 3;
-    }
     row.name = level_name(row);
   }
   return rows;

@@ -63,7 +63,7 @@ void warn_of_deployment(Plan& plan, const Question& request, const Constants& co
                                            engine_of(deployment).name, settings.max_num_seqs, usual_seqs));
   }
   const double spare_gib = plan.memory.total_gib - plan.memory.budget_gib;
-  if (!settings.cuda_graph_gib && plan.memory.worst.cuda_graph_gib > spare_gib) {
+  if (!plan.memory.worst.graphs_from_pool && plan.memory.worst.cuda_graph_gib > spare_gib) {
     warn("cuda_graph_headroom",
          formatted("CUDA graphs take about {:.1f} GiB beyond the server's share, and {:.1f} is left. "
                    "Lower --gpu-memory-utilization.",
