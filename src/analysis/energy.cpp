@@ -10,11 +10,10 @@
 #include "analysis/projection.hpp"
 #include "analysis/quick.hpp"
 #include "base/format.hpp"
+#include "base/units.hpp"
 
 namespace tokwatt::analysis {
 namespace {
-
-constexpr double joules_per_kwh = 3.6e6;
 
 /// An exporter that repeats both values has not collected since before the span, whatever it says.
 bool repeats_itself(const DeviceEnergy& device, Span span) {

@@ -44,6 +44,7 @@ Exit restore_limits(const TuneOptions& options) {
 
 Exit run_tune(TuneOptions& options) {
   if (options.restore) return restore_limits(options);
+  if (!options.run.patch.rates) options.asked.peak_rate = options.workload.peak_rate();
   options.workload.fill(options.run.patch);
   options.asked.patch = options.run.patch;
   options.asked.destination = options.run.destination;

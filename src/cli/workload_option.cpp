@@ -22,6 +22,10 @@ void WorkloadOption::fill(run::RunPatch& patch) const {
   patch.prefix_len = patch.prefix_len.value_or(std::to_string(seen.prefix_len));
 }
 
+std::optional<double> WorkloadOption::peak_rate() const {
+  return file_ ? std::optional(watch::read_workload(*file_).peak_rate) : std::nullopt;
+}
+
 void WorkloadOption::fill(planner::Question& question, Rate rate) const {
   if (!file_) return;
   if (question.trace || question.turns)

@@ -16,6 +16,8 @@ class WorkloadOption {
 
   void add_to(Command& command);
   void fill(run::RunPatch& patch) const;
+  /// Of the file, if there is one.
+  [[nodiscard]] std::optional<double> peak_rate() const;
   void fill(planner::Question& question, Rate rate) const;
 
  private:

@@ -42,13 +42,9 @@ Json measured_json(const std::optional<tune::Measured>& measured, const tune::Sp
 }
 
 Json tuning_trial_json(const tune::Trial& trial, const tune::Conclusion& conclusion) {
-  const std::optional<double> found_w = conclusion.baseline ? conclusion.baseline->power_limit_w : std::nullopt;
-  const std::optional<double> limit_w = conclusion.space.limit_w(trial.candidate.limit);
   return {{"stage", tune::stage_name(trial.stage)},
           {"settings", varied_json(conclusion.space, trial.candidate.variant)},
-          {"power_limit_w", !trial.level ? std::nullopt
-                            : limit_w    ? limit_w
-                                         : found_w},
+          {"power_limit_w", conclusion.limit_w_of(trial)},
           {"failure", trial.level ? Json() : Json(trial.failure)},
           {"meets_targets", trial.meets_targets},
           {"latency_over_target", trial.strain},

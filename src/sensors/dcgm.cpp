@@ -7,11 +7,11 @@ namespace tokwatt::sensors {
 namespace {
 
 /// dcgm-exporter, scraped far more often than it collects, so that each update is timed to a quarter of a second.
-class Dcgm final : public ExporterSensor {
+class Dcgm final : public Sensor {
  public:
-  explicit Dcgm(net::Url url) : source_(std::move(url)) {
+  explicit Dcgm(net::Url url) : source_(std::move(url)), gpus_(scrape(SteadyClock()), "dcgm", source_.url().host) {
     cadence = {.poll_s = 0.25, .most_silence_s = most_exporter_silence_s};
-    discover(scrape(SteadyClock()), "dcgm", source_.url().host);
+    found = gpus_.found();
     if (found.empty()) {
       throw RunError(formatted("{} gives no DCGM_FI_DEV_POWER_USAGE with a UUID. Is it dcgm-exporter (port 9400)?",
                                source_.url().shown()));
@@ -20,7 +20,7 @@ class Dcgm final : public ExporterSensor {
 
   void poll(const SteadyClock& clock, Poll& poll) override {
     const double from_s = clock.now_s();
-    take_updates(scrape(clock), from_s, poll);
+    poll.batch.samples = gpus_.updates_in(scrape(clock), from_s);
   }
 
  private:
@@ -34,6 +34,7 @@ class Dcgm final : public ExporterSensor {
   }
 
   HttpSource source_;
+  ExportedGpus gpus_;
 };
 
 }  // namespace

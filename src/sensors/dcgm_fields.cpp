@@ -67,7 +67,7 @@ void DcgmReadings::add(const Series& series, double time_s, double value) {
   set_field(sample, series.name, value);
 }
 
-void ExporterSensor::discover(const DcgmReadings& readings, const char* sensor, const std::string& fallback_host) {
+ExportedGpus::ExportedGpus(const DcgmReadings& readings, const char* sensor, const std::string& fallback_host) {
   for (const auto& [uuid, gpu] : readings.by_uuid()) {
     if (gpu.origins.size() > 1) {
       throw InputError(formatted(
@@ -75,17 +75,18 @@ void ExporterSensor::discover(const DcgmReadings& readings, const char* sensor, 
           "after the URL of a Prometheus, add # and its labels.",
           uuid, *gpu.origins.begin(), *gpu.origins.rbegin()));
     }
-    Device& device = found.emplace_back(Found{.device = gpu.device, .reading = gpu.at_time.rbegin()->second}).device;
+    Device& device = found_.emplace_back(Found{.device = gpu.device, .reading = gpu.at_time.rbegin()->second}).device;
     device.sensor = sensor;
     if (device.host.empty()) device.host = fallback_host;
   }
-  std::ranges::sort(found, {}, [](const Found& gpu) { return std::tie(gpu.device.host, gpu.device.index); });
-  last_seen_.resize(found.size());
+  std::ranges::sort(found_, {}, [](const Found& gpu) { return std::tie(gpu.device.host, gpu.device.index); });
+  last_seen_.resize(found_.size());
 }
 
-void ExporterSensor::take_updates(const DcgmReadings& readings, double from_s, Poll& poll) {
-  for (int gpu = 0; gpu < std::ssize(found); ++gpu) {
-    const auto entry = readings.by_uuid().find(found[gpu].device.uuid);
+std::vector<DeviceSample> ExportedGpus::updates_in(const DcgmReadings& readings, double from_s) {
+  std::vector<DeviceSample> updates;
+  for (int gpu = 0; gpu < std::ssize(found_); ++gpu) {
+    const auto entry = readings.by_uuid().find(found_[gpu].device.uuid);
     if (entry == readings.by_uuid().end()) continue;
     std::optional<Sample>& last = last_seen_[gpu];
     for (const auto& [time_s, sample] : entry->second.at_time) {
@@ -93,14 +94,15 @@ void ExporterSensor::take_updates(const DcgmReadings& readings, double from_s, P
       if (last && !is_update(*last, sample)) {
         longest_repeat_s_ = std::max(longest_repeat_s_, time_s - last->time_s);
       } else if (last && time_s >= from_s) {
-        poll.batch.samples.push_back({gpu, sample});
+        updates.push_back({gpu, sample});
       } else if (time_s >= from_s && sample.power_w) {
         // The first values are of unknown age: good for the idle power, but no edge for the counter.
-        poll.batch.samples.emplace_back(DeviceSample{gpu, sample}).sample.energy_j.reset();
+        updates.emplace_back(DeviceSample{gpu, sample}).sample.energy_j.reset();
       }
       last = sample;
     }
   }
+  return updates;
 }
 
 }  // namespace tokwatt::sensors

@@ -42,17 +42,21 @@ class DcgmReadings {
 
 /// An exporter repeats its last values until it collects again. This passes on each update once, stamped with the
 /// scrape that first showed it, so the samples' spacing is the true update period.
-class ExporterSensor : public Sensor {
- protected:
-  /// Throws InputError for series that may be of one GPU or of two.
-  void discover(const DcgmReadings& readings, const char* sensor, const std::string& fallback_host);
-  /// Updates from before `from_s` only show what is old.
-  void take_updates(const DcgmReadings& readings, double from_s, Poll& poll);
+class ExportedGpus {
+ public:
+  /// Those in `readings`. Throws InputError for series that may be of one GPU or of two.
+  ExportedGpus(const DcgmReadings& readings, const char* sensor, const std::string& fallback_host);
+
+  [[nodiscard]] const std::vector<Found>& found() const { return found_; }
+  /// Numbered by their place in `found`. Updates from before `from_s` only show what is old.
+  std::vector<DeviceSample> updates_in(const DcgmReadings& readings, double from_s);
   /// The longest pause between two scrapes that gave the same values.
-  double longest_repeat_s_ = 0;
+  [[nodiscard]] double longest_repeat_s() const { return longest_repeat_s_; }
 
  private:
+  std::vector<Found> found_;
   std::vector<std::optional<Sample>> last_seen_;
+  double longest_repeat_s_ = 0;
 };
 
 }  // namespace tokwatt::sensors

@@ -8,12 +8,14 @@ namespace {
 constexpr double overlap_s = 15;
 
 /// dcgm-exporter's metrics of any number of hosts, as Prometheus stored them: raw samples with its own stamps.
-class Prometheus final : public ExporterSensor {
+class Prometheus final : public Sensor {
  public:
-  explicit Prometheus(const std::string& address) : api_(address) {
+  explicit Prometheus(const std::string& address)
+      : api_(address),
+        their_zero_s_(compare_clocks()),
+        gpus_(read_last(most_exporter_silence_s, own_clock_), "prometheus", "") {
     cadence = {.poll_s = 1, .most_silence_s = most_exporter_silence_s};
-    compare_clocks();
-    discover(read_last(most_exporter_silence_s, own_clock_), "prometheus", "");
+    found = gpus_.found();
     if (found.empty()) {
       throw RunError(formatted(
           "{} holds no DCGM_FI_DEV_POWER_USAGE from the last {} s{}. Does it scrape dcgm-exporter?", api_.url().shown(),
@@ -27,17 +29,17 @@ class Prometheus final : public ExporterSensor {
     const double now_s = clock.now_s();
     if (!started_s_) started_s_ = now_s;
     const double reach_s = read_until_s_ ? now_s - *read_until_s_ + overlap_s : most_exporter_silence_s;
-    const bool was_precise = longest_repeat_s_ < coarse_s;
-    take_updates(read_last(reach_s, clock), *started_s_, poll);
+    const bool was_precise = gpus_.longest_repeat_s() < coarse_s;
+    poll.batch.samples = gpus_.updates_in(read_last(reach_s, clock), *started_s_);
     read_until_s_ = now_s;
-    if (was_precise && longest_repeat_s_ >= coarse_s) {
+    if (was_precise && gpus_.longest_repeat_s() >= coarse_s) {
       poll.batch.events.push_back(
           {.time_s = now_s,
            .code = "sensor_times_coarse",
            .message =
                formatted("dcgm-exporter collects less often than Prometheus scrapes it, so a reading may be up to "
                          "{:.0f} s older than its stamp. Start it with -c 1000, or use --sensor dcgm:URL.",
-                         longest_repeat_s_)});
+                         gpus_.longest_repeat_s())});
     }
   }
 
@@ -45,7 +47,8 @@ class Prometheus final : public ExporterSensor {
   static constexpr double coarse_s = 2;
 
   /// The quickest of a few round trips ties their clock to ours, to within half of that trip.
-  void compare_clocks() {
+  double compare_clocks() {
+    double their_zero_s = 0;
     std::optional<double> quickest_s;
     for (int trip = 0; trip < 4; ++trip) {
       const double asked_s = own_clock_.now_s();
@@ -53,8 +56,9 @@ class Prometheus final : public ExporterSensor {
       const double trip_s = own_clock_.now_s() - asked_s;
       if (quickest_s && trip_s > quickest_s) continue;
       quickest_s = trip_s;
-      their_zero_s_ = their_s - (asked_s + trip_s / 2);
+      their_zero_s = their_s - (asked_s + trip_s / 2);
     }
+    return their_zero_s;
   }
 
   DcgmReadings read_last(double seconds, const SteadyClock& clock) {
@@ -70,7 +74,8 @@ class Prometheus final : public ExporterSensor {
 
   PrometheusApi api_;
   SteadyClock own_clock_;
-  double their_zero_s_ = 0;  ///< Prometheus's clock when own_clock_ read 0
+  double their_zero_s_;  ///< Prometheus's clock when own_clock_ read 0
+  ExportedGpus gpus_;
   std::optional<double> started_s_;
   std::optional<double> read_until_s_;
 };

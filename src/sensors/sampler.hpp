@@ -1,28 +1,14 @@
 #pragma once
 
-#include <memory>
-#include <thread>
-
+#include "sensors/poller.hpp"
 #include "sensors/sensor.hpp"
 
 namespace tokwatt::sensors {
 
-/// Polls one sensor on a thread of its own, from construction to destruction.
-class Sampler {
+/// Polls one sensor at its own cadence. What a poll throws becomes its failure.
+class Sampler : public Poller<Poll> {
  public:
-  Sampler(std::unique_ptr<Sensor> sensor, const SteadyClock& clock);
-  /// A driver call that never returns is left behind, so that the run can still be saved.
-  ~Sampler();
-
-  /// Every poll since the last call.
-  std::vector<Poll> take();
-  /// Asks the thread to end, without waiting for it.
-  void stop();
-
- private:
-  struct Shared;
-  std::shared_ptr<Shared> shared_;
-  std::thread thread_;
+  Sampler(const std::shared_ptr<Sensor>& sensor, const SteadyClock& clock);
 };
 
 }  // namespace tokwatt::sensors

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <sstream>
 #include <tuple>
 
@@ -34,6 +36,31 @@ bool group_has_ended(pid_t group) {
   return kill(-group, 0) != 0;
 }
 
+/// Every process that a server starts inherits this variable, also one that leaves its group, as a daemon does.
+constexpr const char* group_variable = "TOKWATT_SERVER_GROUP";
+
+std::vector<pid_t> strays_of(pid_t group) {
+  const std::string mark = formatted("{}={}", group_variable, group);
+  std::vector<pid_t> strays;
+  std::error_code no_proc;
+  for (std::filesystem::directory_iterator entry("/proc", no_proc); entry != end(entry); entry.increment(no_proc)) {
+    const auto process = static_cast<pid_t>(parse_number(entry->path().filename().string()).value_or(0));
+    if (process <= 0 || getpgid(process) == group) continue;
+    std::ifstream variables(entry->path() / "environ");
+    for (std::string variable; std::getline(variables, variable, '\0');) {
+      if (variable == mark) strays.push_back(process);
+    }
+  }
+  return strays;
+}
+
+void end_strays(pid_t group, double timeout_s) {
+  for (const int signal : {SIGTERM, SIGKILL}) {
+    for (const pid_t stray : strays_of(group)) kill(stray, signal);
+    if (happens_within(timeout_s, [group] { return strays_of(group).empty(); })) return;
+  }
+}
+
 void tell_group(int pipe, pid_t group) {
   if (pipe >= 0) std::ignore = write(pipe, &group, sizeof group);
 }
@@ -49,6 +76,7 @@ pid_t spawn(const std::vector<std::string>& words, int output, int group_pipe = 
   if (child > 0) return child;
   // The child tells, since its parent may be killed before it could.
   tell_group(group_pipe, getpid());
+  setenv(group_variable, std::to_string(getpid()).c_str(), 1);
   for (const int signal : {SIGPIPE, SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
@@ -69,6 +97,8 @@ void stop_server(const ServerCommands& commands, pid_t group, int output) {
   };
   if (!commands.stop.empty()) end_group(spawn(commands.stop, output), 0);
   end_group(group, SIGTERM);
+  // What outlives a command of its own to stop it, such as a container engine's helper, is meant to.
+  if (commands.stop.empty()) end_strays(group, commands.stop_timeout_s);
 }
 
 ServerProcess::ServerProcess(ServerCommands commands, Watch watch)

@@ -25,7 +25,8 @@ struct StartFailure : RunError {
   using RunError::RunError;
 };
 
-/// Runs the stop command, with its output to the descriptor, and then ends the server's process group.
+/// Runs the stop command, with its output to the descriptor, and then ends the server's process group. Without
+/// such a command, it also ends the processes that have left the group.
 void stop_server(const ServerCommands& commands, pid_t group, int output);
 
 /// A server that runs, with every process that it starts, for as long as this object lives.

@@ -24,30 +24,33 @@ std::string tuned_energy_text(const std::optional<analysis::Figure>& figure) {
   return terminal::number(figure ? std::optional(figure->value) : std::nullopt);
 }
 
+std::string limit_text(std::optional<double> limit_w) { return limit_w ? formatted("{:g}", *limit_w) : "-"; }
+
 std::string compared_text(const tune::Conclusion& conclusion) {
-  std::vector<terminal::Row> rows{{"", "J/token", "TTFT p99 ms", "TPOT p99 ms", "in target", "fresh runs"}};
-  for (const std::optional<tune::Measured>& one : {conclusion.baseline, conclusion.finalist}) {
+  std::vector<terminal::Row> rows{
+      {"", "limit W", "J/token", "tokens/s", "TTFT p99 ms", "TPOT p99 ms", "in target", "fresh runs"}};
+  for (const auto& [name, one] : {std::pair{"baseline", conclusion.baseline}, {"finalist", conclusion.finalist}}) {
     if (!one) continue;
-    rows.push_back({conclusion.space.name(one->candidate), tuned_energy_text(one->j_per_token),
-                    terminal::number(one->ttft_p99_ms), terminal::number(one->tpot_p99_ms),
-                    one->attainment ? formatted("{:.1f}%", 100 * *one->attainment) : "-",
-                    std::to_string(one->confirming_runs)});
+    rows.push_back(
+        {name, limit_text(one->power_limit_w), tuned_energy_text(one->j_per_token), terminal::number(one->tokens_per_s),
+         terminal::number(one->ttft_p99_ms), terminal::number(one->tpot_p99_ms),
+         one->attainment ? formatted("{:.1f}%", 100 * *one->attainment) : "-", std::to_string(one->confirming_runs)});
   }
   return terminal::table(rows);
 }
 
 std::string searched_text(const tune::Conclusion& conclusion) {
-  std::vector<terminal::Row> rows{{"Trial", "stage", "J/token", "latency / target", "targets"}};
+  std::vector<terminal::Row> rows{{"Flags of the trial", "limit W", "stage", "J/token", "latency/target", "targets"}};
   for (const tune::Trial& trial : conclusion.trials) {
     if (trial.stage == tune::Stage::confirm) continue;
     const char* outcome = !trial.level          ? "server failed"
                           : !trial.keeps_up     ? "falls behind"
                           : trial.meets_targets ? "met"
                                                 : "missed";
-    rows.push_back(
-        {trial.level ? conclusion.space.name(trial.candidate) : conclusion.space.changes(trial.candidate.variant),
-         tune::stage_name(trial.stage), tuned_energy_text(trial.j_per_token), terminal::fixed(trial.strain, 2),
-         outcome});
+    const int variant = trial.candidate.variant;
+    rows.push_back({variant == 0 ? "as given" : conclusion.space.changes(variant),
+                    limit_text(conclusion.limit_w_of(trial)), tune::stage_name(trial.stage),
+                    tuned_energy_text(trial.j_per_token), terminal::fixed(trial.strain, 2), outcome});
   }
   return terminal::table(rows);
 }

@@ -1,6 +1,7 @@
 #include "text/watch_text.hpp"
 
 #include "base/format.hpp"
+#include "base/units.hpp"
 #include "text/terminal.hpp"
 
 namespace tokwatt::text {
@@ -58,8 +59,9 @@ std::string watch_text(const watch::Watched& watched, const watch::Prices& price
   if (!figures.joules) return text;
   text += formatted("J/token:   {}\n",
                     figures.j_per_token ? number(figures.j_per_token, 4) : "unknown, as no token was generated");
-  text += formatted("Energy:    {} J ({} kWh), a mean of {} W, idle {} of the time\n", number(figures.joules),
-                    number(*figures.joules / 3.6e6), number(figures.mean_power_w), share_text(figures.idle_share));
+  text +=
+      formatted("Energy:    {} J ({} kWh), a mean of {} W, idle {} of the time\n", number(figures.joules),
+                number(*figures.joules / joules_per_kwh), number(figures.mean_power_w), share_text(figures.idle_share));
   text += formatted("Tokens:    {:.0f} out, {:.0f} in{}\n", *figures.output_tokens, *figures.input_tokens,
                     figures.cached_share ? ", " + share_text(figures.cached_share) + " of input cached" : "");
   if (figures.cost) {

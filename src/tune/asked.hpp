@@ -14,6 +14,7 @@ struct Asked {
   std::optional<std::string> budget;
   std::optional<int> trials;
   std::optional<int> repeats;
+  std::optional<double> peak_rate;  ///< of a --workload whose mean is the load
   run::RunPatch patch;
   run::Destination destination;
 };

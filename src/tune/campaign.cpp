@@ -6,7 +6,6 @@
 #include "base/format.hpp"
 #include "base/text_table.hpp"
 #include "stats/summary.hpp"
-#include "tune/conclusion.hpp"
 #include "tune/forecast.hpp"
 #include "tune/search.hpp"
 
@@ -14,6 +13,17 @@ namespace tokwatt::tune {
 namespace {
 
 constexpr double least_start_timeout_s = 60;
+
+/// A resumed run has not started a server yet, but the gaps between its levels show how long that takes.
+double recorded_start_s(const recording::Recording& recording, const std::vector<Trial>& trials) {
+  std::vector<double> gaps_s;
+  for (std::size_t at = 1; at < trials.size() && !recording.info().simulated; ++at) {
+    const Trial& before = trials[at - 1];
+    if (before.level && trials[at].level && before.candidate.variant != trials[at].candidate.variant)
+      gaps_s.push_back(trials[at].level->level.start_s - before.level->level.drained_s.value_or(0));
+  }
+  return stats::percentile(gaps_s, 0).value_or(0);
+}
 
 class Campaign {
  public:
@@ -30,10 +40,9 @@ class Campaign {
     if (folder_.resumed()) {
       const auto recording = recording::open_recording(folder_.path());
       trials_ = read_trials(*recording, space_);
-      if (is_finished(recording->info(), trials_) && std::ranges::count(trials_, Stage::confirm, &Trial::stage) > 0)
-        return;
+      if (is_finished(recording->info(), trials_) && count_in(trials_, Stage::confirm) > 0) return;
       spent_before_s_ = seconds_spent(*recording);
-      recorded_start_s_ = mean_start_s(*recording, trials_);
+      recorded_start_s_ = recorded_start_s(*recording, trials_);
     }
     while (const std::optional<Step> step =
                next_step(registered_, methods_.warmed().method.targets, trials_, pace(), forecast())) {
@@ -49,21 +58,10 @@ class Campaign {
                     "start of the server. Go on with --resume and a larger --budget.",
                     pace().start_s));
     }
-    folder_.expect_levels(std::ranges::count_if(trials_, [](const Trial& trial) { return trial.level.has_value(); }));
+    folder_.expect_levels(count_measured(trials_));
   }
 
  private:
-  /// A resumed run has not started a server yet, but the gaps between its levels show how long that takes.
-  [[nodiscard]] double mean_start_s(const recording::Recording& recording, const std::vector<Trial>& trials) const {
-    std::vector<double> gaps_s;
-    for (std::size_t at = 1; at < trials.size() && !recording.info().simulated; ++at) {
-      const Trial& before = trials[at - 1];
-      if (before.level && trials[at].level && before.candidate.variant != trials[at].candidate.variant)
-        gaps_s.push_back(trials[at].level->level.start_s - before.level->level.drained_s.value_or(0));
-    }
-    return stats::percentile(gaps_s, 0).value_or(0);
-  }
-
   [[nodiscard]] double usual_s(bool screens) const {
     std::vector<double> times_s;
     for (const Trial& trial : trials_) {
@@ -127,8 +125,11 @@ class Campaign {
     };
     if (step.stage == Stage::confirm && (step.candidate.variant != 0 || std::ranges::any_of(trials_, changes_flags)))
       testbed_->stop_server();
+    // A setting that hangs must not use up the time for confirming.
     const bool may_hang = step.candidate.variant != 0 && step.stage == Stage::screen;
-    testbed_->prepare(space_, step.candidate, may_hang ? std::max(pace().left_s, least_start_timeout_s) : HUGE_VAL);
+    const double allowed_s =
+        std::max(std::round(Budget(registered_, trials_, pace()).searching_s()), least_start_timeout_s);
+    testbed_->prepare(space_, step.candidate, may_hang ? allowed_s : HUGE_VAL);
   }
 
   void keep(const Level& level) {

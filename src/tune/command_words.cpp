@@ -3,6 +3,7 @@
 #include <wordexp.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
@@ -19,6 +20,11 @@ std::string dashed_name(const std::string& word) {
 }
 
 bool names_flag(const std::string& word, const std::string& flag) { return dashed_name(word) == dashed_name(flag); }
+
+/// A word that starts with a dash is the next flag, unless it is a number.
+bool has_value_at(const Words& command, std::size_t at) {
+  return at < command.size() && (!command[at].starts_with('-') || parse_number(command[at]));
+}
 
 /// A line that ends in a backslash goes on, as it does where commands are copied from.
 std::string as_one_line(std::string text) {
@@ -46,6 +52,18 @@ Words split_command(const std::string& flag, const std::string& text) {
   return words;
 }
 
+bool hides_added_flags(const Words& command) {
+  const auto is_shell = [](const std::string& word) {
+    const std::string name = std::filesystem::path(word).filename();
+    return name == "sh" || name == "bash" || name == "dash" || name == "zsh";
+  };
+  // After `sh -c SCRIPT`, the first word becomes $0, and the others are lost unless the script passes them on.
+  const auto shell = std::ranges::find_if(command, is_shell);
+  if (command.end() - shell < 3 || !shell[1].starts_with('-') || shell[1].starts_with("--") || !shell[1].ends_with('c'))
+    return false;
+  return command.end() - shell == 3 || shell[2].find('$') == std::string::npos;
+}
+
 Words without_secrets(const Words& command) {
   return Json::parse(study::registered_form({{"command", command}}))["command"].get<Words>();
 }
@@ -60,7 +78,7 @@ std::optional<std::string> value_of(const Words& command, const std::string& fla
     if (!names_flag(command[at], flag)) continue;
     if (const std::size_t equals = command[at].find('='); equals != std::string::npos) {
       value = command[at].substr(equals + 1);
-    } else if (at + 1 < command.size() && !command[at + 1].starts_with("--")) {
+    } else if (has_value_at(command, at + 1)) {
       value = command[++at];
     }
   }
@@ -73,7 +91,7 @@ void set_value(Words& command, const std::string& flag, const std::string& value
     if (!names_flag(command[at], flag)) continue;
     if (const std::size_t equals = command[at].find('='); equals != std::string::npos) {
       command[at].replace(equals + 1, std::string::npos, value);
-    } else if (++at < command.size() && !command[at].starts_with("--")) {
+    } else if (has_value_at(command, ++at)) {
       command[at] = value;
     } else {
       command.insert(command.begin() + at, value);

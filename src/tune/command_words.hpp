@@ -12,6 +12,9 @@ using Words = std::vector<std::string>;
 /// With a shell's quotes, variables and ~. Throws InputError, naming `flag`, for what only a shell could run.
 Words split_command(const std::string& flag, const std::string& text);
 
+/// Whether it is `sh -c SCRIPT`, whose server would never see a flag that is put after it.
+bool hides_added_flags(const Words& command);
+
 /// What may be stored and shown: without whatever looks like a key, token or password.
 Words without_secrets(const Words& command);
 

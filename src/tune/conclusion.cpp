@@ -47,7 +47,7 @@ std::optional<double> limit_in_force_w(const Segment& segment) {
   return limit_w;
 }
 
-Measured measured_in(const Runs& runs, const Space& space, const RunInfo& info) {
+Measured measured_in(const Runs& runs, const Conclusion& conclusion) {
   std::vector<double> ttfts_ms;
   std::vector<double> tpots_ms;
   std::vector<double> rates;
@@ -59,10 +59,9 @@ Measured measured_in(const Runs& runs, const Space& space, const RunInfo& info) 
     if (!run->level->embeddings && service.output_tokens_per_s) rates.push_back(service.output_tokens_per_s->value);
   }
   const Trial& first = *runs.front();
-  const std::optional<double> limit_w = space.limit_w(first.candidate.limit);
   return {.candidate = first.candidate,
-          .power_limit_w = limit_w ? limit_w : limit_in_force_w(recording::segment_for(info, first.level->level)),
-          .meets_targets = can_meet_targets(runs, info.targets),
+          .power_limit_w = conclusion.limit_w_of(first),
+          .meets_targets = can_meet_targets(runs, conclusion.info.targets),
           .attainment = attainment_of(runs),
           .j_per_token = energy_over(runs),
           .ttft_p99_ms = stats::mean(ttfts_ms),
@@ -110,10 +109,9 @@ Yearly yearly_of(const Conclusion& conclusion) {
 }
 
 Verdict judge_attempt(Conclusion& conclusion, const Attempt& attempt) {
-  Measured& finalist = conclusion.finalist.emplace(measured_in(attempt.of_finalist, conclusion.space, conclusion.info));
+  Measured& finalist = conclusion.finalist.emplace(measured_in(attempt.of_finalist, conclusion));
   finalist.meets_targets = finalist.meets_targets && !attempt.server_failed;
-  if (!attempt.of_baseline.empty())
-    conclusion.baseline = measured_in(attempt.of_baseline, conclusion.space, conclusion.info);
+  if (!attempt.of_baseline.empty()) conclusion.baseline = measured_in(attempt.of_baseline, conclusion);
   const bool baseline_meets = conclusion.baseline->meets_targets;
   if (!finalist.meets_targets || attempt.of_baseline.empty())
     return baseline_meets ? Verdict::no_saving : Verdict::targets_missed;
@@ -132,6 +130,12 @@ Verdict judge_attempt(Conclusion& conclusion, const Attempt& attempt) {
 const char* verdict_name(Verdict verdict) {
   return std::array{"saving", "no_saving", "targets_met", "targets_missed", "not_valid", "unfinished"}.at(
       static_cast<std::size_t>(verdict));
+}
+
+std::optional<double> Conclusion::limit_w_of(const Trial& trial) const {
+  if (!trial.level) return std::nullopt;
+  const std::optional<double> limit_w = space.limit_w(trial.candidate.limit);
+  return limit_w ? limit_w : limit_in_force_w(recording::segment_for(info, trial.level->level));
 }
 
 Words Conclusion::serve_command() const {
@@ -159,8 +163,8 @@ std::string Conclusion::summary() const {
                                    : "";
   switch (verdict) {
     case Verdict::saving:
-      return formatted("The best setting ({}) saves {} of the energy for each token, and meets the targets.", name,
-                       share);
+      return formatted("The best setting ({}) saves {} of the energy for each token, and {}.", name, share,
+                       info.targets.any() ? "meets the targets" : "keeps up with the load");
     case Verdict::targets_met:
       return formatted("No saving found, but one setting ({}) meets the targets, which the baseline misses.", name);
     case Verdict::targets_missed:
@@ -196,7 +200,7 @@ std::optional<Conclusion> conclude(const recording::Recording& recording) {
     conclusion.warnings.push_back(
         {"no_targets", "Without --goodput, any latency passes so long as the server keeps up."});
   if (conclusion.trials.empty() || !conclusion.trials.front().level) return conclusion;
-  conclusion.baseline = measured_in({&conclusion.trials.front()}, conclusion.space, conclusion.info);
+  conclusion.baseline = measured_in({&conclusion.trials.front()}, conclusion);
   if (!is_finished(conclusion.info, conclusion.trials)) return conclusion;
 
   const std::vector<Attempt> attempts = attempts_in(conclusion.space, conclusion.trials);
@@ -208,27 +212,6 @@ std::optional<Conclusion> conclude(const recording::Recording& recording) {
   if (conclusion.verdict == Verdict::saving && conclusion.baseline->j_per_token && conclusion.baseline->tokens_per_s)
     conclusion.yearly = yearly_of(conclusion);
   return conclusion;
-}
-
-bool is_finished(const RunInfo& info, const std::vector<Trial>& trials) {
-  return info.planned_levels ==
-         std::ranges::count_if(trials, [](const Trial& trial) { return trial.level.has_value(); });
-}
-
-double seconds_spent(const recording::Recording& recording) {
-  const std::vector<Event> events = recording.events();
-  double spent_s = 0;
-  std::optional<double> before_s;
-  for (const Level& level : recording.levels()) {
-    const double end_s = level.drained_s.value_or(level.start_s);
-    const auto resumed_between = [&](const Event& event) {
-      return event.code == "resumed" && event.time_s >= before_s && event.time_s <= level.start_s;
-    };
-    const bool follows = before_s && std::ranges::none_of(events, resumed_between);
-    spent_s += end_s - (follows ? *before_s : level.idle ? level.idle->from_s : level.start_s);
-    before_s = end_s;
-  }
-  return spent_s;
 }
 
 }  // namespace tokwatt::tune

@@ -53,6 +53,8 @@ struct Conclusion {
     return verdict == Verdict::saving || verdict == Verdict::targets_met;
   }
   [[nodiscard]] const std::optional<Measured>& best() const { return recommends_a_change() ? finalist : baseline; }
+  /// Unknown for a server that failed, and where the sensor does not tell.
+  [[nodiscard]] std::optional<double> limit_w_of(const Trial& trial) const;
   /// What applies the best setting. Each is empty if that changes nothing.
   [[nodiscard]] Words serve_command() const;
   [[nodiscard]] Words limit_command() const;
@@ -62,11 +64,5 @@ struct Conclusion {
 
 /// Nothing for a run that `tune` did not make.
 std::optional<Conclusion> conclude(const recording::Recording& recording);
-
-/// Whether the search came to its end, and nothing was measured since.
-bool is_finished(const RunInfo& info, const std::vector<Trial>& trials);
-
-/// From the first level to the last, without the time before each resume.
-double seconds_spent(const recording::Recording& recording);
 
 }  // namespace tokwatt::tune

@@ -9,8 +9,6 @@ namespace tokwatt::tune {
 /// appears would claim some that are chance.
 inline constexpr int most_attempts = 3;
 
-using Runs = std::vector<const Trial*>;
-
 struct Attempt {
   int number = 0;
   Candidate finalist;

@@ -86,6 +86,7 @@ run::RunSpec Methods::spec_for(const Step& step, const Space& space) const {
   spec.server_name = formatted("{} {}", stage_name(step.stage), space.name(step.candidate));
   spec.method.levels.front().label = spec.server_name;
   spec.method.levels.front().load.step = number_of(step, space);
+  spec.method.levels.front().load.shared_draws = draws_of(step);
   return spec;
 }
 

@@ -10,14 +10,9 @@ namespace {
 constexpr double highest_log_strain = 1;
 constexpr double log_strain_without_targets = -1;
 /// These two are in the logarithm of the limit.
-constexpr double smoothing_width = 0.1;
+constexpr double smoothing_width = 0.05;
 constexpr double least_span_of_a_shape = 0.25;
-constexpr int most_steps_extrapolated = 8;
-/// For the estimate's error, and that of a fresh measurement three runs long.
-constexpr double margin_in_errors = 2;
-constexpr double fresh_runs = 3;
-/// Also that of a variant known from screens alone, beside one that was warmed. One burst must not widen it further.
-constexpr double widest_margin = 0.1;
+constexpr int most_steps_extrapolated = 16;
 
 }  // namespace
 
@@ -27,38 +22,27 @@ std::optional<Outlook> outlook_of(const Trial& trial) {
                  trial.strain ? std::min(std::log(*trial.strain), highest_log_strain) : log_strain_without_targets};
 }
 
-Response::Response(const Space& space, const std::vector<Trial>& trials, int variant, int shape_variant, From from)
+Response::Response(const Space& space, const std::vector<Trial>& trials, int variant, int shape_variant)
     : space_(&space) {
-  std::vector<Point> warmed;
   for (const Trial& trial : trials) {
-    const bool screen = trial.stage == Stage::screen;
+    if (trial.stage != Stage::screen) continue;
     const int limit = trial.candidate.limit;
     const std::optional<Outlook> seen = outlook_of(trial);
-    if (seen && screen && trial.candidate.variant == shape_variant) shape_.push_back({limit, *seen});
-    any_warmed_ = any_warmed_ || (!screen && from == From::all);
-    if (trial.candidate.variant != variant || (!screen && from == From::screens)) continue;
+    if (seen && trial.candidate.variant == shape_variant) shape_.push_back({limit, *seen});
+    if (trial.candidate.variant != variant) continue;
     if (seen) {
-      (screen ? own_ : warmed).push_back({limit, *seen, trial.strain_error});
+      own_.push_back({limit, *seen});
     } else {
       rule_out(trial.level ? limit : space.top_limit());
-      // Warmed runs are too dear to climb out of an overload a step at a time.
-      if (!screen) rule_out(std::min(limit + 2, space.top_limit() - 1));
     }
   }
-  if (!own_.empty()) {
-    const auto [lowest, highest] = std::ranges::minmax(own_, {}, &Point::limit);
-    if (shape_.empty() || distance(lowest.limit, highest.limit) >= least_span_of_a_shape) shape_ = own_;
-  }
-  warmed_ = !warmed.empty();
-  if (warmed_) own_ = std::move(warmed);
-  if (own_.empty() || shape_.empty()) {
+  if (own_.empty()) {
     rule_out(space.top_limit());
     return;
   }
-  const auto lowest_of = [](const std::vector<Point>& points) {
-    return std::ranges::min(points, {}, &Point::limit).limit;
-  };
-  rule_out(std::min(lowest_of(own_), lowest_of(shape_)) - most_steps_extrapolated - 1);
+  const auto [lowest, highest] = std::ranges::minmax(own_, {}, &Point::limit);
+  if (shape_.empty() || distance(lowest.limit, highest.limit) >= least_span_of_a_shape) shape_ = own_;
+  rule_out(std::min(lowest.limit, std::ranges::min(shape_, {}, &Point::limit).limit) - most_steps_extrapolated - 1);
 }
 
 double Response::distance(int from, int to) const {
@@ -92,37 +76,41 @@ Outlook Response::shape_at(int limit) const {
   return outlook;
 }
 
+/// Screens at one limit are compared as they were, since smoothing would lend a difference to a flag that makes none.
+Outlook Response::shape_beside(const Point& point) const {
+  const auto twins = static_cast<double>(std::ranges::count(shape_, point.limit, &Point::limit));
+  if (twins == 0) return shape_at(point.limit);
+  Outlook mean;
+  for (const Point& twin : shape_) {
+    if (twin.limit != point.limit) continue;
+    mean.energy += twin.seen.energy / twins;
+    mean.strain += twin.seen.strain / twins;
+  }
+  return mean;
+}
+
 Outlook Response::at(int limit) const {
   double weights = 0;
   for (const Point& point : own_) weights += nearness(limit, point.limit);
   Outlook outlook = shape_at(limit);
+  outlook.strain += correction_.likely.at(limit) + correction_.offset;
   for (const Point& point : own_) {
     const double share = nearness(limit, point.limit) / weights;
-    const Outlook expected = shape_at(point.limit);
+    const Outlook expected = shape_beside(point);
     outlook.energy += share * (point.seen.energy - expected.energy);
     outlook.strain += share * (point.seen.strain - expected.strain);
   }
   return outlook;
 }
 
-double Response::margin_at(int limit) const {
-  if (!warmed_) return any_warmed_ ? widest_margin : 0;
-  double weights = 0;
-  double squares = 0;
-  double variance = 0;
-  for (const Point& point : own_) {
-    const double weight = nearness(limit, point.limit);
-    weights += weight;
-    squares += weight * weight;
-    variance += weight * point.strain_error * point.strain_error;
-  }
-  const double error = std::sqrt(variance / weights * (squares / (weights * weights) + 1 / fresh_runs));
-  // Bursts too rare for these runs to have met weigh most where latency climbs fastest, so half a step is added.
-  const double climb = limit > 0 ? std::max(shape_at(limit - 1).strain - shape_at(limit).strain, 0.0) : 0;
-  return std::min(margin_in_errors * error + climb / 2, widest_margin);
+bool Response::safe_at(int limit) const {
+  const double margin = extra_margin_ + correction_.margin.at(limit);
+  return limit > floor_ && at(limit).strain + margin <= 0;
 }
 
-bool Response::safe_at(int limit) const { return limit > floor_ && at(limit).strain + margin_at(limit) <= 0; }
+int Response::screened_limit_nearest(int limit) const {
+  return std::ranges::min(own_, {}, [&](const Point& point) { return std::abs(distance(limit, point.limit)); }).limit;
+}
 
 std::optional<int> Response::pick() const {
   std::optional<int> cheapest;

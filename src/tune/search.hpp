@@ -1,22 +1,15 @@
 #pragma once
 
+#include "tune/budget.hpp"
 #include "tune/ordering.hpp"
 
 namespace tokwatt::tune {
-
-/// How long things take, so far as that is known by now.
-struct Pace {
-  double left_s = 0;  ///< of the budget
-  double screen_s = 0;
-  double warmed_s = 0;
-  double start_s = 0;  ///< of the server
-};
 
 /// What to measure next, from the trials so far; nothing once the run is over. In order:
 ///  1. the baseline;
 ///  2. limits, by bisection, with no restart;
 ///  3. variants at the best of those limits, the most promising first, and then the leaders again;
-///  4. the leader, warmed, at the lowest limit that seems safe;
+///  4. the leader, warmed, at the lowest limit that seems safe, for as long as more runs may lower that;
 ///  5. its confirmation, for which time was set aside.
 std::optional<Step> next_step(const Registration& registered, const Targets& targets, const std::vector<Trial>& trials,
                               const Pace& pace, const Forecast& forecast = {});

@@ -12,8 +12,8 @@ namespace tokwatt::tune {
 namespace {
 
 constexpr int most_variants = 1024;
-constexpr int most_limits = 300;
-constexpr double limit_step = 1.02;
+constexpr int most_limits = 600;
+constexpr double limit_step = 1.01;
 
 /// At the commas outside brackets, so that a value may be JSON.
 Words values_in(const std::string& list) {
@@ -77,6 +77,10 @@ std::vector<int> Space::choices_of(int variant) const {
   return choices;
 }
 
+int Space::flags_changed(int variant) const {
+  return static_cast<int>(std::ranges::count_if(choices_of(variant), [](int choice) { return choice != 0; }));
+}
+
 Words Space::applied(Words command, int variant) const {
   const std::vector<int> choices = choices_of(variant);
   for (std::size_t at = 0; at < varied.size(); ++at) {
@@ -121,6 +125,11 @@ void Space::add_limits(Range range_w, double found_w) {
 }
 
 std::vector<Varied> varied_from(const std::vector<std::string>& texts, const Words& command) {
+  if (!texts.empty() && hides_added_flags(command)) {
+    throw InputError(
+        "--serve hands its command to a shell, so the server would never see the flags of --vary. Give the command "
+        "itself, or a script that passes \"$@\" on to the server.");
+  }
   std::vector<Varied> varied;
   Words flags;
   for (const std::string& text : texts) {

@@ -39,13 +39,14 @@ struct Space {
   [[nodiscard]] std::optional<double> limit_w(int limit) const;
   /// For each varied flag.
   [[nodiscard]] std::vector<int> choices_of(int variant) const;
+  [[nodiscard]] int flags_changed(int variant) const;
   [[nodiscard]] Words applied(Words command, int variant) const;
   /// "--max-num-seqs 64", with only what is changed; empty for the command as it is.
   [[nodiscard]] std::string changes(int variant) const;
   /// "--max-num-seqs 64, 420 W", or "baseline".
   [[nodiscard]] std::string name(Candidate candidate) const;
 
-  /// Takes steps of 2 % through the range.
+  /// Takes steps of 1 % through the range.
   void add_limits(Range range_w, double found_w);
 };
 

@@ -36,7 +36,10 @@ void Testbed::prepare(const Space& space, Candidate candidate, double timeout_s)
     if (limits_) limits_->set(*space.limit_w(candidate.limit));
     study::ServerCommands commands = commands_;
     commands.start = space.applied(commands_.start, variant_);
-    commands.ready_timeout_s = std::min(commands.ready_timeout_s, timeout_s);
+    if (timeout_s < commands.ready_timeout_s) {
+      commands.ready_timeout_s = timeout_s;
+      commands.timeout_name = "--budget";
+    }
     observer_->note(formatted("Starting the server ({})", variant_ == 0 ? "as given" : space.changes(variant_)));
     server_.emplace(std::move(commands), watch_);
     ++starts_;

@@ -10,7 +10,6 @@
 #include "analysis/run.hpp"
 #include "analysis/traffic.hpp"
 #include "base/format.hpp"
-#include "base/json.hpp"
 #include "stats/summary.hpp"
 
 namespace tokwatt::tune {
@@ -41,19 +40,23 @@ double strain_of(const Request& request, const Targets& targets) {
   return strain;
 }
 
-/// The error comes from the scatter between batches, since slow requests come in runs.
-void add_strain(Trial& trial, std::span<const Request> requests, const Targets& targets) {
-  constexpr std::size_t batches = 6;
+/// The windows, and the later half of a warm-up that converged: latency has settled by then.
+Span heated_span(const analysis::LevelResult& result) {
+  Span span = result.measured();
+  const Level& level = result.level;
+  if (level.warmup && level.warmup->outcome == WarmupOutcome::converged)
+    span.from_s = std::max(level.start_s + level.warmup->seconds / 2, level.built_up_s.value_or(-HUGE_VAL));
+  return span;
+}
+
+void add_strains(Trial& trial, const LevelData& data, const Targets& targets) {
   std::vector<double> strains;
-  for (const Request& request : requests) strains.push_back(strain_of(request, targets));
+  for (const Request& request : analysis::requests_due(data, trial.level->measured()))
+    strains.push_back(strain_of(request, targets));
   trial.strain = stats::percentile(strains, targets.attainment);
-  if (strains.size() < batches) return;
-  std::vector<double> logs;
-  for (std::size_t batch = 0; batch < batches; ++batch) {
-    const auto edge = [&](std::size_t at) { return strains.begin() + at * strains.size() / batches; };
-    logs.push_back(std::log(*stats::percentile({edge(batch), edge(batch + 1)}, targets.attainment)));
-  }
-  trial.strain_error = std::sqrt(*stats::sample_variance(logs) / batches);
+  if (trial.stage == Stage::screen) return;
+  for (const Request& request : analysis::requests_due(data, heated_span(*trial.level)))
+    trial.log_strains.push_back(static_cast<float>(std::log(strain_of(request, targets))));
 }
 
 std::string failure_lead(const Space& space, int variant) {
@@ -62,31 +65,25 @@ std::string failure_lead(const Space& space, int variant) {
 
 }  // namespace
 
-std::string registration_json(const Registration& registration) {
-  Json tuning = space_json(registration.space);
-  const Rules& rules = registration.rules;
-  tuning["rules"] = {{"budget_s", rules.budget_s}, {"trials", rules.trials}, {"repeats", rules.repeats}};
-  return json_text({{"tuning", tuning}}, -1);
-}
-
-std::optional<Registration> registration_of(const RunInfo& info) {
-  const Json stored = parse_json(info.protocol_json, "the run's protocol");
-  if (!stored.contains("tuning")) return std::nullopt;
-  try {
-    const Json& rules = stored["tuning"].at("rules");
-    return Registration{stored_space(stored["tuning"]),
-                        {rules.at("budget_s"), std::min(rules.at("trials").get<int>(), most_trials),
-                         std::min(rules.at("repeats").get<int>(), most_repeats)}};
-  } catch (const Json::exception& error) {
-    throw InputError(formatted("the run is damaged: its search cannot be read ({}).", printable(error.what())));
-  }
-}
-
 const char* stage_name(Stage stage) { return stage_names.at(static_cast<std::size_t>(stage)); }
 
 int number_of(const Step& step, const Space& space) {
   const int candidate = step.candidate.variant * (space.top_limit() + 1) + step.candidate.limit;
   return (candidate * stage_count + static_cast<int>(step.stage)) * rounds + step.round;
+}
+
+std::optional<int> draws_of(const Step& step) {
+  if (step.stage == Stage::confirm) return std::nullopt;
+  // Under zero, where no level's own step lies.
+  return step.stage == Stage::screen ? -1 : -2 - step.round;
+}
+
+int count_in(const std::vector<Trial>& trials, Stage stage) {
+  return static_cast<int>(std::ranges::count(trials, stage, &Trial::stage));
+}
+
+int count_measured(const std::vector<Trial>& trials) {
+  return static_cast<int>(std::ranges::count_if(trials, [](const Trial& trial) { return trial.level.has_value(); }));
 }
 
 Trial read_trial(const recording::Recording& recording, const Level& level, const Space& space) {
@@ -101,7 +98,7 @@ Trial read_trial(const recording::Recording& recording, const Level& level, cons
   trial.keeps_up = judged.keeps_up;
   trial.meets_targets = judged.sustained();
   trial.detail = judged.detail;
-  if (targets.any()) add_strain(trial, analysis::requests_due(data, result.measured()), targets);
+  if (targets.any()) add_strains(trial, data, targets);
   return trial;
 }
 
@@ -127,6 +124,26 @@ std::vector<Trial> read_trials(const recording::Recording& recording, const Spac
   std::vector<Trial> trials;
   for (auto& [time_s, trial] : by_time) trials.push_back(std::move(trial));
   return trials;
+}
+
+bool is_finished(const RunInfo& info, const std::vector<Trial>& trials) {
+  return info.planned_levels == count_measured(trials);
+}
+
+double seconds_spent(const recording::Recording& recording) {
+  const std::vector<Event> events = recording.events();
+  double spent_s = 0;
+  std::optional<double> before_s;
+  for (const Level& level : recording.levels()) {
+    const double end_s = level.drained_s.value_or(level.start_s);
+    const auto resumed_between = [&](const Event& event) {
+      return event.code == "resumed" && event.time_s >= before_s && event.time_s <= level.start_s;
+    };
+    const bool follows = before_s && std::ranges::none_of(events, resumed_between);
+    spent_s += end_s - (follows ? *before_s : level.idle ? level.idle->from_s : level.start_s);
+    before_s = end_s;
+  }
+  return spent_s;
 }
 
 }  // namespace tokwatt::tune

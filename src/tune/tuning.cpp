@@ -79,6 +79,21 @@ void check_same_method(const RunInfo& recorded, const Methods& methods, const ru
                                joined(changes, "; ")));
 }
 
+std::vector<Warning> warnings_at_the_start(const Asked& asked, const Methods& methods, const Testbed* testbed) {
+  constexpr double notable_peak = 1.1;
+  std::vector<Warning> warnings;
+  if (testbed != nullptr && testbed->limits() != nullptr) warnings = testbed->limits()->warnings();
+  const std::optional<double> rate = methods.warmed().method.levels.front().load.rate;
+  if (rate && asked.peak_rate > notable_peak * *rate) {
+    warnings.push_back(
+        {"tuned_below_peak",
+         formatted("This tunes at the workload's mean of {0:.4g} requests a second, so the pick may miss "
+                   "the targets in its busiest minute. To tune for that, add --rate {1:.4g}.",
+                   *rate, *asked.peak_rate)});
+  }
+  return warnings;
+}
+
 run::Destination destination_of(const Asked& asked) {
   run::Destination destination = asked.destination;
   // A run that was killed before its first trial left nothing, and its command with --resume must still work.
@@ -121,12 +136,10 @@ run::Recorded tune(const Asked& asked, const run::Observer& observer) {
   std::optional<Testbed> testbed;
   if (!demo) testbed.emplace(*commands, site, range_w, *guardian, observer);
   if (demo && range_w) add_demo_limits(space, *range_w, site);
-  if (!demo && range_w) {
-    space.add_limits(*range_w, testbed->limits()->found_w());
-    for (const Warning& warning : testbed->limits()->warnings()) {
-      observer.alert("warning: " + warning.message);
-      folder.note_deviation(warning.code, warning.message);
-    }
+  if (!demo && range_w) space.add_limits(*range_w, testbed->limits()->found_w());
+  for (const Warning& warning : warnings_at_the_start(asked, methods, testbed ? &*testbed : nullptr)) {
+    observer.alert("warning: " + warning.message);
+    folder.note_deviation(warning.code, warning.message);
   }
   if (recorded) {
     check_same_space(space, recorded->space, demo);

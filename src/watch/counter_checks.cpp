@@ -24,40 +24,39 @@ bool was_replaced(const CounterReading& last, const CounterReading& reading) {
 
 }  // namespace
 
-std::optional<std::string> CounterChecks::fault_before(const CounterReading& reading) {
-  const bool restarted = went_back(reading);
+std::optional<std::string> CounterChecks::fault_between(const std::optional<CounterReading>& last,
+                                                        const CounterReading& reading) {
+  const bool restarted = last && went_back(*last, reading);
   const bool is_partial = lacks_a_series(reading, restarted);
   const auto name_of = &std::pair<const std::string, double>::first;
   std::optional<std::string> fault;
   if (restarted || reading.time_s < doubted_until_s_) {
     fault = "had counters that went back, as at a restart or where several replicas share one address";
-  } else if (is_partial || (last_ && !std::ranges::equal(reading.counters, last_->counters, {}, name_of, name_of))) {
+  } else if (is_partial || (last && !std::ranges::equal(reading.counters, last->counters, {}, name_of, name_of))) {
     fault = "changed its set of counters";
-  } else if (last_ && leapt(reading)) {
+  } else if (last && leapt(*last, reading)) {
     fault = "had a counter that leapt, as when its address moves to another replica";
   }
   const bool moved =
-      !last_ || reading.output_tokens != last_->output_tokens || reading.input_tokens != last_->input_tokens;
+      !last || reading.output_tokens != last->output_tokens || reading.input_tokens != last->input_tokens;
   if (moved || reading.running == false) moved_s_ = reading.time_s;
-  last_ = reading;
   return fault;
 }
 
-bool CounterChecks::went_back(const CounterReading& reading) {
-  if (!last_) return false;
+bool CounterChecks::went_back(const CounterReading& last, const CounterReading& reading) {
   // A count that fell and jumps back to where it was is a bad reading, or another replica's behind one address.
   // After a restart it climbs there in ordinary steps.
   bool came_back = false;
   if (fall_ && reading.output_tokens >= fall_->from_tokens) {
-    came_back = reading.output_tokens - last_->output_tokens > (fall_->from_tokens - fall_->to_tokens) / 2;
+    came_back = reading.output_tokens - last.output_tokens > (fall_->from_tokens - fall_->to_tokens) / 2;
     fall_.reset();
   }
   const bool fell = std::ranges::any_of(reading.counters, [&](const auto& counter) {
-    const auto before = last_->counters.find(counter.first);
-    return before != last_->counters.end() && counter.second < before->second;
+    const auto before = last.counters.find(counter.first);
+    return before != last.counters.end() && counter.second < before->second;
   });
-  if (!fell && !was_replaced(*last_, reading)) return came_back;
-  if (reading.output_tokens < last_->output_tokens) fall_ = Fall{last_->output_tokens, reading.output_tokens};
+  if (!fell && !was_replaced(last, reading)) return came_back;
+  if (reading.output_tokens < last.output_tokens) fall_ = Fall{last.output_tokens, reading.output_tokens};
   // No server restarts this often, so the steps up between the falls are no work either.
   if (reading.time_s < std::exchange(fell_s_, reading.time_s) + repeated_fall_s)
     doubted_until_s_ = reading.time_s + repeated_fall_s;
@@ -74,8 +73,8 @@ bool CounterChecks::lacks_a_series(const CounterReading& reading, bool restarted
 
 /// An engine may count an answer only when it ends, so the tokens are spread over the time that nothing was counted.
 /// A true rise of the traffic costs one step, since the next is as high.
-bool CounterChecks::leapt(const CounterReading& reading) {
-  const double per_s = (reading.output_tokens - last_->output_tokens) / std::max(1.0, reading.time_s - moved_s_);
+bool CounterChecks::leapt(const CounterReading& last, const CounterReading& reading) {
+  const double per_s = (reading.output_tokens - last.output_tokens) / std::max(1.0, reading.time_s - moved_s_);
   const double known_per_s =
       std::max({highest_per_s_.value_or(first_per_s), std::exchange(last_per_s_, per_s), usual_per_s});
   if (per_s > leap_ratio * known_per_s) return true;

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "base/units.hpp"
 #include "watch/totals.hpp"
 
 namespace tokwatt::watch {
@@ -16,7 +17,6 @@ struct Prices {
 
  private:
   [[nodiscard]] std::optional<double> at(std::optional<double> per_kwh, double joules) const {
-    constexpr double joules_per_kwh = 3.6e6;
     return per_kwh ? std::optional(*per_kwh * pue * joules / joules_per_kwh) : std::nullopt;
   }
 };

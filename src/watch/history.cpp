@@ -24,41 +24,34 @@ std::vector<std::string_view> energy_fields() {
   return {sensors::dcgm_fields.begin(), sensors::dcgm_fields.begin() + 3};
 }
 
-/// The GPUs that reported last, and their readings at any time. Times count from `zero_s`.
-class StoredGpus final : public sensors::ExporterSensor {
- public:
-  StoredGpus(sensors::PrometheusApi& api, double zero_s, double since_s) : api_(&api), zero_s_(zero_s) {
-    const std::optional<double> newest_s =
-        api.value_of(formatted("max(max_over_time(timestamp(DCGM_FI_DEV_POWER_USAGE{{{0}}})[{1:.0f}s:1m]) or "
-                               "timestamp(DCGM_FI_DEV_POWER_USAGE{{{0}}}))",
-                               api.gpu_labels(), std::ceil(since_s)));
-    if (newest_s) discover(read(margin_s, *newest_s - zero_s + 1), "prometheus", "");
-    if (found.empty()) {
-      throw RunError(formatted("{} holds no DCGM_FI_DEV_POWER_USAGE from that time{}. Does it scrape dcgm-exporter?",
-                               api.url().shown(), api.gpu_labels().empty() ? "" : " with those labels"));
-    }
-  }
-
-  void poll(const SteadyClock& /*clock*/, sensors::Poll& poll) override {
-    take_updates(read(part.seconds() + 1, part.to_s), -HUGE_VAL, poll);
-  }
-
-  Span part;  ///< what the next poll reads
-  std::size_t samples_read = 0;
-
- private:
-  sensors::DcgmReadings read(double seconds, double until_s) {
-    sensors::DcgmReadings readings;
-    samples_read = api_->read(energy_fields(), api_->gpu_labels(), seconds, zero_s_ + until_s,
-                              [&](const sensors::Series& series, double time_s, double value) {
-                                readings.add(series, time_s - zero_s_, value);
-                              });
-    return readings;
-  }
-
-  sensors::PrometheusApi* api_;
-  double zero_s_;
+/// What the GPUs reported in a part of the time. Here and below, times count from `zero_s`.
+struct StoredReadings {
+  sensors::DcgmReadings readings;
+  std::size_t samples = 0;
 };
+
+StoredReadings read_gpus(sensors::PrometheusApi& api, Span part, double zero_s) {
+  StoredReadings stored;
+  const auto take = [&](const sensors::Series& series, double time_s, double value) {
+    stored.readings.add(series, time_s - zero_s, value);
+  };
+  stored.samples = api.read(energy_fields(), api.gpu_labels(), part.seconds() + 1, zero_s + part.to_s, take);
+  return stored;
+}
+
+sensors::ExportedGpus gpus_that_reported_last(sensors::PrometheusApi& api, double zero_s, double since_s) {
+  const std::optional<double> newest_s =
+      api.value_of(formatted("max(max_over_time(timestamp(DCGM_FI_DEV_POWER_USAGE{{{0}}})[{1:.0f}s:1m]) or "
+                             "timestamp(DCGM_FI_DEV_POWER_USAGE{{{0}}}))",
+                             api.gpu_labels(), std::ceil(since_s)));
+  if (newest_s) {
+    const double until_s = *newest_s - zero_s + 1;
+    sensors::ExportedGpus gpus(read_gpus(api, {until_s - margin_s, until_s}, zero_s).readings, "prometheus", "");
+    if (!gpus.found().empty()) return gpus;
+  }
+  throw RunError(formatted("{} holds no DCGM_FI_DEV_POWER_USAGE from that time{}. Does it scrape dcgm-exporter?",
+                           api.url().shown(), api.gpu_labels().empty() ? "" : " with those labels"));
+}
 
 std::string labels_of(const HistorySpec& spec) {
   std::vector<std::string> patterns;
@@ -118,9 +111,9 @@ Watched watch_history(const HistorySpec& spec) {
   sensors::PrometheusApi api(spec.prometheus);
   api.wait_up_to(query_timeout_s);
   const double zero_s = api.now_s() - spec.since_s;
-  StoredGpus gpus(api, zero_s, spec.since_s);
+  sensors::ExportedGpus gpus = gpus_that_reported_last(api, zero_s, spec.since_s);
   std::vector<Device> devices;
-  for (const sensors::Found& found : gpus.found) devices.push_back(found.device);
+  for (const sensors::Found& found : gpus.found()) devices.push_back(found.device);
   recording::choose_gpus(devices, spec.gpus);
 
   const double step_s = spec.interval_s.value_or(std::clamp(std::ceil(spec.since_s / most_steps), 1.0, 15.0));
@@ -131,15 +124,13 @@ Watched watch_history(const HistorySpec& spec) {
   ledger.begin_at(0);
   ledger.end_at(spec.since_s);
   double part_s = first_part_s;
-  gpus.part.to_s = -margin_s;
-  while (gpus.part.to_s < spec.since_s) {
-    gpus.part = {gpus.part.to_s, std::min(gpus.part.to_s + part_s, spec.since_s)};
-    sensors::Poll poll;
-    gpus.poll(SteadyClock(), poll);
-    for (const DeviceSample& sample : poll.batch.samples) ledger.take(sample);
-    const std::size_t samples = std::max(gpus.samples_read, read_servers(api, spec, gpus.part, zero_s, ledger));
+  for (Span part{.to_s = -margin_s}; part.to_s < spec.since_s;) {
+    part = {part.to_s, std::min(part.to_s + part_s, spec.since_s)};
+    const StoredReadings stored = read_gpus(api, part, zero_s);
+    for (const DeviceSample& sample : gpus.updates_in(stored.readings, -HUGE_VAL)) ledger.take(sample);
+    const std::size_t samples = std::max(stored.samples, read_servers(api, spec, part, zero_s, ledger));
     // A server that has yet to show itself is not waited for, so the steps stay well behind what has been read.
-    ledger.settle(gpus.part.to_s < spec.since_s ? gpus.part.to_s - margin_s : HUGE_VAL);
+    ledger.settle(part.to_s < spec.since_s ? part.to_s - margin_s : HUGE_VAL);
     check_servers(watched, spec, api.url().shown());
     // An empty part says nothing of how dense the next one is.
     part_s = std::clamp(part_s * std::min(2.0, samples_a_query / static_cast<double>(samples + 1)), 60.0,

@@ -101,8 +101,10 @@ Watched watch_live(const LiveSpec& spec, const Onlooker& onlooker) {
     watched.now_s = clock.now_s();
     meter.pass_on(ledger);
     for (Scraper& scraper : scrapers) {
-      for (const Scrape& scrape : scraper.take()) ledger.take(scraper.name(), scrape);
-      watched.simulated = watched.simulated || scraper.simulated();
+      for (const Scrape& scrape : scraper.take()) {
+        ledger.take(scraper.name(), scrape);
+        watched.simulated = watched.simulated || scrape.simulated;
+      }
     }
   };
   gather();

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "net/url.hpp"
-#include "sensors/sampler.hpp"
+#include "sensors/poller.hpp"
 #include "watch/server_track.hpp"
 
 namespace tokwatt::watch {
@@ -27,17 +27,14 @@ class Scraper {
   /// Every scrape since the last call.
   std::vector<Scrape> take();
   [[nodiscard]] const std::string& name() const { return name_; }
-  /// Whether the page is that of `tokwatt simulate`.
-  [[nodiscard]] bool simulated() const;
 
  private:
-  struct Inbox;
   class Page;
 
   std::string name_;
-  std::shared_ptr<Inbox> inbox_;
-  std::unique_ptr<sensors::Sensor> extra_page_;
-  std::optional<sensors::Sampler> sampler_;
+  std::shared_ptr<Page> page_;  ///< the poller's thread has another
+  std::vector<Scrape> scrapes_;
+  sensors::Poller<Scrape> poller_;
 };
 
 }  // namespace tokwatt::watch

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "analysis/stretches.hpp"
@@ -40,30 +41,44 @@ std::string key_of(const sensors::Series& series) {
   return key;
 }
 
-std::optional<double> common_value(const std::vector<ServerMetric>& metrics, std::string_view name) {
-  const auto metric = std::ranges::find(metrics, name, &ServerMetric::name);
-  return metric == metrics.end() ? std::nullopt : std::optional(metric->value);
+/// Nothing without counters of tokens. A series that the page repeats counts once.
+std::optional<CounterReading> reading_of(const Scrape& scrape) {
+  CounterReading reading{.time_s = scrape.time_s};
+  std::vector<Exposed> distinct;
+  for (const Exposed& exposed : scrape.values) {
+    if (is_gauge(exposed) || reading.counters.try_emplace(key_of(exposed.series), exposed.value).second)
+      distinct.push_back(exposed);
+  }
+  for (const ServerMetric& metric : sensors::server_metrics(distinct, 0)) reading.sums[metric.name] = metric.value;
+  const std::optional<double> input_tokens = reading.sum("prompt_tokens_total");
+  const std::optional<double> output_tokens = reading.sum("generation_tokens_total");
+  if (!input_tokens || !output_tokens || *input_tokens < 0 || *output_tokens < 0) return std::nullopt;
+  reading.input_tokens = *input_tokens;
+  reading.output_tokens = *output_tokens;
+  if (const std::optional<double> running = reading.sum("requests_running")) reading.running = *running > 0;
+  return reading;
 }
 
-bool counts_tokens(const std::vector<ServerMetric>& metrics) {
-  return common_value(metrics, "prompt_tokens_total") >= 0 && common_value(metrics, "generation_tokens_total") >= 0;
+Work work_between(const CounterReading& last, const CounterReading& reading) {
+  const auto increase = [&](std::string_view name) {
+    return last.sum(name) && reading.sum(name) ? std::optional(*reading.sum(name) - *last.sum(name)) : std::nullopt;
+  };
+  return {.input_tokens = reading.input_tokens - last.input_tokens,
+          .output_tokens = reading.output_tokens - last.output_tokens,
+          .requests = increase("requests_total").value_or(0),
+          .cache = analysis::cache_use(increase)};
 }
 
-Work work_in(const std::vector<Exposed>& increases) {
-  const std::vector<ServerMetric> metrics = sensors::server_metrics(increases, 0);
-  return {.input_tokens = common_value(metrics, "prompt_tokens_total").value_or(0),
-          .output_tokens = common_value(metrics, "generation_tokens_total").value_or(0),
-          .requests = common_value(metrics, "requests_total").value_or(0),
-          .cache = analysis::cache_use([&](std::string_view name) { return common_value(metrics, name); })};
-}
-
-void add_lengths(LengthCounts& lengths, const std::vector<Exposed>& increases) {
-  for (const Exposed& exposed : increases) {
+void add_lengths(LengthCounts& lengths, const CounterReading& last, const Scrape& scrape) {
+  std::set<std::string> counted;
+  for (const Exposed& exposed : scrape.values) {
     const bool is_input = std::ranges::count(input_histograms, exposed.series.name) > 0;
     if (!is_input && std::ranges::count(output_histograms, exposed.series.name) == 0) continue;
+    const auto [key, is_new] = counted.insert(key_of(exposed.series));
     std::map<double, double>& counts = is_input ? lengths.input : lengths.output;
     const double most_tokens = parse_number(exposed.series.label("le")).value_or(HUGE_VAL);
-    if (counts.size() < most_buckets || counts.contains(most_tokens)) counts[most_tokens] += exposed.value;
+    if (is_new && (counts.size() < most_buckets || counts.contains(most_tokens)))
+      counts[most_tokens] += exposed.value - last.counters.at(*key);
   }
 }
 
@@ -80,50 +95,39 @@ std::vector<std::string_view> watched_names(bool with_lengths) {
   return names;
 }
 
-bool has_token_counters(const std::vector<Exposed>& values) {
-  return counts_tokens(sensors::server_metrics(values, 0));
-}
-
 void ServerTrack::take(const Scrape& scrape, LengthCounts& lengths) {
   if (heard_s_ >= scrape.time_s) return;
   if (heard_s_) gaps_s_.push_back(scrape.time_s - *heard_s_);
   if (gaps_s_.size() > gaps_remembered) gaps_s_.pop_front();
   heard_s_ = scrape.time_s;
-  const std::vector<ServerMetric> metrics = sensors::server_metrics(scrape.values, 0);
-  if (scrape.failure || !counts_tokens(metrics)) {
+  std::optional<CounterReading> reading = scrape.failure ? std::nullopt : reading_of(scrape);
+  if (!reading) {
     trouble_ = scrape.failure.value_or("gave no counters of tokens");
     answered_ = believed_ = false;
     return;
   }
-  const std::optional<CounterReading> last = std::exchange(answered_, true) ? checks_.last() : std::nullopt;
-  CounterReading reading{.time_s = scrape.time_s,
-                         .input_tokens = *common_value(metrics, "prompt_tokens_total"),
-                         .output_tokens = *common_value(metrics, "generation_tokens_total")};
-  if (const std::optional<double> running = common_value(metrics, "requests_running")) reading.running = *running > 0;
-  std::vector<Exposed> increases;
-  for (const Exposed& exposed : scrape.values) {
-    if (is_gauge(exposed)) continue;
-    const auto [entry, is_new] = reading.counters.try_emplace(key_of(exposed.series), exposed.value);
-    if (is_new && last && last->counters.contains(entry->first))
-      increases.push_back({exposed.series, exposed.value - last->counters.at(entry->first)});
-  }
-  std::optional<std::string> fault = checks_.fault_before(reading);
-  if (reading.running == true && checks_.still_s() > longest_silence_s(scrape.values))
-    overdue_s_ = std::max(overdue_s_, checks_.still_s());
-  if (last && reading.time_s - last->time_s > tolerated_gap_s())
-    fault = formatted("was not read for {:.0f} s", reading.time_s - last->time_s);
+  const bool follows_a_reading = std::exchange(answered_, true);
+  std::optional<std::string> fault = checks_.fault_between(last_, *reading);
+  const double still_s = checks_.still_s(scrape.time_s);
+  if (reading->running == true && still_s > longest_silence_s(scrape.values))
+    overdue_s_ = std::max(overdue_s_, still_s);
+  if (follows_a_reading && scrape.time_s - last_->time_s > tolerated_gap_s())
+    fault = formatted("was not read for {:.0f} s", scrape.time_s - last_->time_s);
   believed_ = !fault;
-  if (!last) return;
-  if (fault) {
-    trouble_ = std::move(*fault);
-    return;
+  if (follows_a_reading && fault) trouble_ = std::move(*fault);
+  if (follows_a_reading && believed_) {
+    stretches_.push_back(stretch_between(*last_, *reading));
+    add_lengths(lengths, *last_, scrape);
   }
-  const Work work = work_in(increases);
+  last_ = std::move(reading);
+}
+
+ServerTrack::Stretch ServerTrack::stretch_between(const CounterReading& last, const CounterReading& reading) {
+  const Work work = work_between(last, reading);
   const bool worked = work.input_tokens + work.output_tokens > 0;
   // Each scrape samples whether a request is running, and over many the share is right.
-  const int ends_busy = int{last->running.value_or(worked)} + int{reading.running.value_or(worked)};
-  stretches_.push_back({{last->time_s, reading.time_s}, work, ends_busy / 2.0});
-  add_lengths(lengths, increases);
+  const int ends_busy = int{last.running.value_or(worked)} + int{reading.running.value_or(worked)};
+  return {{last.time_s, reading.time_s}, work, ends_busy / 2.0};
 }
 
 double ServerTrack::tolerated_gap_s() const {

@@ -17,12 +17,11 @@ struct Scrape {
   double time_s = 0;
   std::vector<sensors::Exposed> values;
   std::optional<std::string> failure;
+  bool simulated = false;  ///< the page is that of `tokwatt simulate`
 };
 
 /// The engines' metrics that watching reads. The histograms of lengths are many series, so they are optional.
 std::vector<std::string_view> watched_names(bool with_lengths);
-
-bool has_token_counters(const std::vector<sensors::Exposed>& values);
 
 /// Requests by the bucket that their length fell in: how many had up to each number of tokens.
 struct LengthCounts {
@@ -66,6 +65,7 @@ class ServerTrack {
     double busy_share = 0;
   };
 
+  static Stretch stretch_between(const CounterReading& last, const CounterReading& reading);
   [[nodiscard]] double tolerated_gap_s() const;
 
   std::optional<double> fixed_period_s_;
@@ -73,6 +73,7 @@ class ServerTrack {
   std::optional<double> heard_s_;  ///< the last scrape, failed or not
   bool answered_ = false;          ///< these two are of that scrape
   bool believed_ = false;
+  std::optional<CounterReading> last_;  ///< of the last scrape that had counters
   CounterChecks checks_;
   double overdue_s_ = 0;
   std::deque<Stretch> stretches_;

@@ -2,6 +2,7 @@
 
 #include "analysis/run.hpp"
 #include "base/format.hpp"
+#include "simulator/gpu.hpp"
 
 namespace tokwatt::watch {
 
@@ -29,6 +30,6 @@ std::vector<Warning> warnings_of(const Watched& watched) {
   return warnings;
 }
 
-bool is_simulated(const Device& device) { return device.uuid == "GPU-simulated"; }
+bool is_simulated(const Device& device) { return device.uuid == simulator::gpu_uuid; }
 
 }  // namespace tokwatt::watch

@@ -17,6 +17,9 @@ struct LevelLoad {
   std::optional<int> input_tokens;  ///< these two replace the workload's lengths for this level
   std::optional<int> output_tokens;
   int output_spread = 0;  ///< answers are drawn evenly from `output_tokens` less this many to plus this many
+  /// In place of `step`, for levels that must get the same arrivals and lengths. Their prompts still differ, so
+  /// a verbatim dataset, which a prefix cache would know again, does not heed it.
+  std::optional<int> shared_draws = {};
 };
 
 /// One of `count` generators that split each level's one stream of requests between them.

@@ -47,7 +47,7 @@ Schedule::Schedule(const Spec& spec, const LevelLoad& load, Share share)
     : spec_(&spec),
       load_(load),
       share_(share),
-      seed_(stats::mix_seed(spec.seed, load.step)),
+      seed_(stats::mix_seed(spec.seed, spec.verbatim ? load.step : load.shared_draws.value_or(load.step))),
       gaps_(stats::mix_seed(seed_, gap_stream)),
       dataset_order_(spec.dataset.size()),
       traced_(spec.trace),

@@ -22,7 +22,12 @@ def test_the_saving_comes_from_fresh_interleaved_warmed_runs_and_holds_when_meas
     assert 0.2 < saving["low"] < saving["value"] < saving["high"]
     assert saving["value"] == pytest.approx(1 - best["j_per_token"]["value"] / baseline["j_per_token"]["value"])
 
+    # Screens share their arrivals, and confirming runs do not.
+    def arrivals(trials):
+        return {trial["level"]["requests"]["ok"] for trial in trials if trial["level"]}
+
     runs = result["confirmation"]
+    assert len(arrivals(trial for trial in result["trials"] if trial["stage"] == "screen")) == 1 < len(arrivals(runs))
     assert [run["power_limit_w"] == 700 for run in runs] == [False, True, True, False, False, True]
     assert {run["level"]["warmup"]["outcome"] for run in runs} == {"converged"}
     (refused,) = [trial for trial in result["trials"] if trial["failure"]]
@@ -66,33 +71,18 @@ def test_it_keeps_to_its_budget(tokwatt, budget_s):
     assert result["verdict"] == "saving" and 0.7 * budget_s < result["spent_s"] <= budget_s
 
 
-def test_it_takes_a_saved_workload(tokwatt):
-    seen = {"tokwatt_workload": 1, "rate": 3, "input_len": "500", "output_len": "90"}
+def test_it_takes_a_saved_workload_and_warns_of_its_peak(tokwatt):
+    seen = {"tokwatt_workload": 1, "rate": 3, "peak_rate": 4.5, "input_len": "500", "output_len": "90"}
     (tokwatt.folder / "seen.json").write_text(json.dumps(seen))
-    level = tune(tokwatt, "--workload", "seen.json", *TARGETS, *LIMIT, "--trials", 2, "--quick", "--seed", 1)["trials"][
-        0
-    ]["level"]
+    result = tune(tokwatt, "--workload", "seen.json", *TARGETS, *LIMIT, "--trials", 2, "--quick", "--seed", 1)
+    level = result["trials"][0]["level"]
     assert (level["rate"], level["input_tokens_per_request"], level["output_tokens_per_request"]) == (3, 500, 90)
+    assert "--rate 4.5" in warnings(result)["tuned_below_peak"]
 
 
 def test_it_takes_conversations(tokwatt):
-    talk = [
-        "--rate",
-        1,
-        "--turns",
-        3,
-        "--think-time",
-        2,
-        "--output-len",
-        48,
-        "--seed",
-        1,
-        "--trials",
-        4,
-        "--repeats",
-        2,
-    ]
-    result = tune(tokwatt, *talk, *TARGETS, *LIMIT)
+    talk = ["--rate", 1, "--turns", 3, "--think-time", 2, "--output-len", 48, "--seed", 1]
+    result = tune(tokwatt, *talk, *TARGETS, *LIMIT, "--trials", 4, "--repeats", 2)
     assert result["verdict"] == "saving"
     assert all(trial["level"]["conversations"]["completed"] > 20 for trial in result["trials"])
 

@@ -20,11 +20,12 @@ BRIEF = ["--idle", 0, "--warmup", "none", "--ramp", 0.3, "--window", 1.2, "--rep
 LOAD = ["--concurrency", 2, "--input-len", 16, "--output-len", 8, "--goodput", "ttft:5000"]
 LIMIT = ["--power-limit", "300:400"]
 
-# It has a worker, as real servers do, and notes its process group and its arguments.
+# It has a worker, as real servers do, and a daemon in a group of its own. It notes both groups, and its arguments.
 SERVER = """#!/bin/sh
 echo $$ >>groups
 printf '%s\\n' "$@" >>arguments
 sleep 600 &
+case "$*" in *contained*) ;; *) setsid sh -c 'echo $$ >>daemons; exec sleep 600' & ;; esac
 port=$1
 case "$*" in *broken*) echo "bad flag, with the key hunter2" >&2; exit 3 ;; esac
 case "$*" in *slow*) sleep 2 ;; *dying*) life=1 ;; esac
@@ -63,11 +64,11 @@ class Host:
         return [file.name for file in self.folder.glob("state/tokwatt/power-limits/*")]
 
     def survivors(self):
-        found = []
+        found, groups = [], self.lines("groups") + self.lines("daemons")
         for file in Path("/proc").glob("[0-9]*/stat"):
             with contextlib.suppress(OSError):
                 state, _, group = file.read_text().rpartition(")")[2].split()[:3]
-                found += [file.parent.name] if group in self.lines("groups") and state != "Z" else []
+                found += [file.parent.name] if group in groups and state != "Z" else []
         return found
 
     def check_left_as_found(self):
@@ -181,7 +182,7 @@ def test_a_limit_that_outlived_its_guardian_blocks_a_search_until_it_is_restored
 
 
 def test_the_guardian_runs_the_stop_command(host):
-    with host.start(*LIMIT, "--stop", "touch stopped") as process:
+    with host.start(*LIMIT, "--serve", f"./serve {host.port} contained", "--stop", "touch stopped") as process:
         host.await_lowered_limit(process)
         process.kill()
         process.communicate(timeout=60)

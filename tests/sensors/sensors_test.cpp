@@ -194,56 +194,45 @@ TEST(ServerMetrics, EachEngineGivesItsTokensAndQueue) {
 }
 
 /// Collects every 30 s, and repeats its board for two MIG instances.
-struct SlowExporter : ExporterSensor {
-  SlowExporter() { discover(scrape(0), "dcgm", "host"); }
-  void poll(const SteadyClock&, Poll&) override {}
-  using ExporterSensor::take_updates;
-
-  static DcgmReadings scrape(int time_s) {
-    const int collections = (time_s + 10) / 30;
-    DcgmReadings readings;
-    for (const char* instance : {"1", "2"}) {
-      const std::vector<std::pair<std::string, std::string>> labels{{"UUID", "GPU-a"}, {"GPU_I_ID", instance}};
-      readings.add({"DCGM_FI_DEV_POWER_USAGE", labels}, time_s, 200);
-      readings.add({"DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", labels}, time_s, 6e6 * collections);
-      readings.add({"DCGM_FI_DEV_GPU_TEMP", labels}, time_s, 0x7FFFFFF0);
-    }
-    return readings;
+DcgmReadings slow_exporter_at(int time_s) {
+  const int collections = (time_s + 10) / 30;
+  DcgmReadings readings;
+  for (const char* instance : {"1", "2"}) {
+    const std::vector<std::pair<std::string, std::string>> labels{{"UUID", "GPU-a"}, {"GPU_I_ID", instance}};
+    readings.add({"DCGM_FI_DEV_POWER_USAGE", labels}, time_s, 200);
+    readings.add({"DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", labels}, time_s, 6e6 * collections);
+    readings.add({"DCGM_FI_DEV_GPU_TEMP", labels}, time_s, 0x7FFFFFF0);
   }
-};
+  return readings;
+}
 
-struct FixedExporter : ExporterSensor {
-  explicit FixedExporter(const std::vector<std::string>& labels) {
-    DcgmReadings readings;
-    for (const std::string& one : labels) {
-      readings.add(parse_exposition("DCGM_FI_DEV_POWER_USAGE{" + one + "} 1", [](auto) { return true; }).at(0).series,
-                   0, 500);
-    }
-    discover(readings, "prometheus", "");
-  }
-  void poll(const SteadyClock&, Poll&) override {}
-};
+std::vector<Found> exported_with(const std::vector<std::string>& labels) {
+  DcgmReadings readings;
+  for (const std::string& one : labels)
+    readings.add(parse_exposition("DCGM_FI_DEV_POWER_USAGE{" + one + "} 1", [](auto) { return true; }).at(0).series, 0,
+                 500);
+  return ExportedGpus(readings, "prometheus", "").found();
+}
 
 TEST(Exporter, NeverTakesTwoHostsForOne) {
   for (const std::string label : {"hostname", "Hostname", "node", "instance", R"(Hostname="localhost",instance)"}) {
     const auto on_two_hosts = [&](const std::string& first, const std::string& second) {
-      return FixedExporter(
+      return exported_with(
           {formatted(R"({}gpu="0",{}="a")", first, label), formatted(R"({}gpu="0",{}="b")", second, label)});
     };
-    EXPECT_EQ(on_two_hosts(R"(UUID="GPU-1",)", R"(UUID="GPU-2",)").found.at(1).device.host, "b") << label;
-    EXPECT_EQ(on_two_hosts("", "").found.at(1).device.uuid, "b:0") << label;
+    EXPECT_EQ(on_two_hosts(R"(UUID="GPU-1",)", R"(UUID="GPU-2",)").at(1).device.host, "b") << label;
+    EXPECT_EQ(on_two_hosts("", "").at(1).device.uuid, "b:0") << label;
     EXPECT_TRUE(refuses<InputError>([&] { on_two_hosts(R"(UUID="GPU-1",)", R"(UUID="GPU-1",)"); }, "one GPU or two"));
   }
-  EXPECT_EQ(
-      FixedExporter({R"(UUID="GPU-1",instance="a",job="x")", R"(UUID="GPU-1",instance="a",job="y")"}).found.size(), 1);
+  EXPECT_EQ(exported_with({R"(UUID="GPU-1",instance="a",job="x")", R"(UUID="GPU-1",instance="a",job="y")"}).size(), 1);
 }
 
 TEST(Exporter, GivesEachUpdateOnceAtItsTruePeriod) {
-  SlowExporter exporter;
-  ASSERT_EQ(exporter.found.size(), 1);
-  Poll poll;
-  for (int time_s = 0; time_s < 60; ++time_s) exporter.take_updates(SlowExporter::scrape(time_s), 0, poll);
-  const std::vector<DeviceSample>& samples = poll.batch.samples;
+  ExportedGpus gpus(slow_exporter_at(0), "dcgm", "host");
+  ASSERT_EQ(gpus.found().size(), 1);
+  std::vector<DeviceSample> samples;
+  for (int time_s = 0; time_s < 60; ++time_s)
+    std::ranges::copy(gpus.updates_in(slow_exporter_at(time_s), 0), std::back_inserter(samples));
   ASSERT_EQ(samples.size(), 3);
   EXPECT_FALSE(samples[0].sample.energy_j || samples[0].sample.temperature_c);
   EXPECT_EQ(std::tuple(samples[1].sample.time_s, samples[1].sample.energy_j), std::tuple(20, 6000));

@@ -4,6 +4,7 @@
 
 #include "tune/search.hpp"
 #include "tune/seeded_case.hpp"
+#include "tune/tail.hpp"
 
 namespace tokwatt::tune {
 namespace {
@@ -46,6 +47,33 @@ TEST(Search, KeepsTimeToConfirmAndStartsNoTrialThatWouldTakeIt) {
   EXPECT_EQ(stage_with(300 + 109), Stage::confirm);
 }
 
+TEST(Search, KeepsTimeForASecondAttemptOnceItHasRefinedFiveTimes) {
+  Registration registered{two_flags(), {.budget_s = 2000, .repeats = 1}};
+  registered.space.add_limits({300, 700}, 700);
+  const auto left_with = [&](double left_s) {
+    return Budget(registered, {}, {.left_s = left_s, .screen_s = 60, .warmed_s = 100}).refinements_left(false);
+  };
+  EXPECT_EQ(left_with(200 + 300), 3);
+  EXPECT_EQ(left_with(200 + 900), 5);
+  EXPECT_EQ(left_with(200 + 400 + 700), 7);
+}
+
+TEST(Tail, FindsTheBurstThatMostRunsMissAndWidensItsMarginForIt) {
+  stats::Random random(1);
+  std::vector<float> calm(6000);
+  for (float& value : calm) value = static_cast<float>(random.exponential(1));
+  std::vector<float> bursty = calm;
+  std::ranges::sort(bursty);
+  const auto estimate_of = [](const std::vector<float>& values) {
+    Tail tail;
+    for (std::size_t run = 0; run < 6; ++run) tail.add(std::span(values).subspan(1000 * run, 1000), 1);
+    return tail.estimate(0.99);
+  };
+  EXPECT_NEAR(estimate_of(calm).likely, std::log(100) - 1, 0.25);
+  EXPECT_EQ(estimate_of(bursty).likely, estimate_of(calm).likely);
+  EXPECT_GT(estimate_of(bursty).margin, 8 * estimate_of(calm).margin);
+}
+
 // `./dev bench tune` has these two at full size.
 TEST(Tune, ComesNearTheBestOfAnExhaustiveGrid) {
   const cases::Case one{.seed = 1,
@@ -55,6 +83,7 @@ TEST(Tune, ComesNearTheBestOfAnExhaustiveGrid) {
   EXPECT_LE(score.trials, 20);
   EXPECT_LT(score.excess, 0.03);
   EXPECT_TRUE(score.meets_afresh);
+  EXPECT_EQ(score.pick.max_num_seqs, cases::Setting().max_num_seqs) << "a flag that makes no difference is left alone";
   EXPECT_GT(score.true_saving, 0.1);
   EXPECT_TRUE(score.covers());
 }

@@ -37,11 +37,12 @@ struct Served {
   std::vector<Request> requests;
   double j_per_token = 0;
 
-  [[nodiscard]] bool meets(const Targets& targets) const {
+  [[nodiscard]] double attainment(const Targets& targets) const {
     const auto good =
         std::ranges::count_if(requests, [&](const Request& one) { return analysis::meets(one, targets); });
-    return static_cast<double>(good) >= targets.attainment * static_cast<double>(requests.size());
+    return static_cast<double>(good) / static_cast<double>(requests.size());
   }
+  [[nodiscard]] bool meets(const Targets& targets) const { return attainment(targets) >= targets.attainment; }
 };
 
 /// `seconds` of the load on a GPU that has warmed up.
@@ -142,22 +143,32 @@ inline Setting setting_of(const Measured& measured, const Space& space) {
   return setting;
 }
 
-/// Every combination of the flags at every 20 W, each for `seconds` of the same arrivals.
-inline Setting best_of_grid(const Case& one, double seconds) {
-  Setting best;
-  double least = HUGE_VAL;
+struct GridPoint {
+  Setting setting;
+  double j_per_token = 0;
+  double attainment = 0;
+};
+
+/// Every combination of the flags at every 20 W, each for `seconds` of the same arrivals. The least energy comes first.
+inline std::vector<GridPoint> grid_of(const Case& one, double seconds) {
+  std::vector<GridPoint> grid;
   for (const int max_num_seqs : {Setting().max_num_seqs, 24, 64}) {
     for (const int max_batched_tokens : {Setting().max_batched_tokens, 256}) {
       for (int limit_w = lowest_searched_w; limit_w <= simulator::highest_limit_w; limit_w += 20) {
         const Setting setting{static_cast<double>(limit_w), max_num_seqs, max_batched_tokens};
         const Served result = served(set_to(one.load, setting), seconds, one.seed + 1000);
-        if (result.j_per_token >= least || !result.meets(one.targets)) continue;
-        best = setting;
-        least = result.j_per_token;
+        grid.push_back({setting, result.j_per_token, result.attainment(one.targets)});
       }
     }
   }
-  return best;
+  std::ranges::stable_sort(grid, {}, &GridPoint::j_per_token);
+  return grid;
+}
+
+template <typename Meets>
+Setting first_that(const std::vector<GridPoint>& grid, Meets meets) {
+  const auto found = std::ranges::find_if(grid, meets);
+  return found == grid.end() ? Setting() : found->setting;
 }
 
 struct Score {
@@ -165,7 +176,10 @@ struct Score {
   Setting best;
   int trials = 0;
   double excess = 0;  ///< the pick's true J/token over that of the grid's best
+  /// The same, where the grid is judged by six times as much traffic, so that less of its best is luck.
+  double steady_excess = 0;
   bool meets_afresh = false;
+  bool best_meets_afresh = false;
   double true_saving = 0;
   std::optional<analysis::Interval> saving;
 
@@ -175,12 +189,24 @@ struct Score {
 inline Score score(const Case& one, double grid_s) {
   const Conclusion conclusion = tuned(asked_for(one));
   const auto truth = [&](const Setting& setting) { return support::true_j_per_token(set_to(one.load, setting), 6000); };
-  Score result{setting_of(conclusion.best().value(), conclusion.space), best_of_grid(one, grid_s)};
-  result.trials = static_cast<int>(
-      std::ranges::count_if(conclusion.trials, [](const Trial& trial) { return trial.stage != Stage::confirm; }));
-  result.excess = truth(result.pick) / truth(result.best) - 1;
+  const std::vector<GridPoint> grid = grid_of(one, grid_s);
+  const Setting steady_best = first_that(grid, [&](const GridPoint& point) {
+    constexpr double hopeless_under = 0.9;
+    return point.attainment >= hopeless_under &&
+           served(set_to(one.load, point.setting), 6 * grid_s, one.seed + 3000).meets(one.targets);
+  });
+  Score result{setting_of(conclusion.best().value(), conclusion.space),
+               first_that(grid, [&](const GridPoint& point) { return point.attainment >= one.targets.attainment; })};
+  result.trials = count_in(conclusion.trials, Stage::screen) + count_in(conclusion.trials, Stage::refine);
+  const double picked = truth(result.pick);
+  result.excess = picked / truth(result.best) - 1;
+  result.steady_excess = picked / truth(steady_best) - 1;
   // As long as the windows of `measure`.
-  result.meets_afresh = served(set_to(one.load, result.pick), 720, one.seed + 2000).meets(one.targets);
+  const auto meets_afresh = [&](const Setting& setting) {
+    return served(set_to(one.load, setting), 720, one.seed + 2000).meets(one.targets);
+  };
+  result.meets_afresh = meets_afresh(result.pick);
+  result.best_meets_afresh = meets_afresh(result.best);
   result.saving = conclusion.saving;
   if (result.saving) result.true_saving = 1 - truth(setting_of(*conclusion.finalist, conclusion.space)) / truth({});
   return result;

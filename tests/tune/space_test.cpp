@@ -29,6 +29,19 @@ TEST(Space, AValueTakesThePlaceOfTheCommandsOwn) {
   EXPECT_EQ(space.changes(5), "--max-num-seqs 16 without --eager");
 }
 
+TEST(Space, AShortFlagIsNoValueButANegativeNumberIs) {
+  const Space space = space_of("serve -fa -ngl -1", {"-fa=on", "-ngl=20"});
+  EXPECT_EQ(space.applied(space.serve, 3), (Words{"serve", "-fa", "on", "-ngl", "20"}));
+}
+
+TEST(Space, RefusesAShellThatWouldSwallowTheFlags) {
+  for (const char* command :
+       {"sh -c 'serve --n 4'", "docker run image /bin/bash -lc 'serve' name", R"(sh -c 'serve "$@"')"})
+    EXPECT_THROW(space_of(command, {"a=1"}), InputError) << command;
+  for (const char* command : {R"(sh -c 'serve "$@"' name)", "bash serve.sh -c 2048"})
+    EXPECT_EQ(space_of(command, {"a=1"}).variants(), 2) << command;
+}
+
 TEST(Space, AValueStaysOneArgument) {
   const Space space = space_of("serve", {R"(config={"a": 1, "b": [2,3]},x y; $(z))"});
   EXPECT_EQ(space.applied(space.serve, 1), (Words{"serve", "--config", R"({"a": 1, "b": [2,3]})"}));
@@ -57,7 +70,7 @@ TEST(Space, LimitsSpanTheRangeAndKeepTheOneFound) {
   EXPECT_EQ(space.limit_w(space.top_limit() - 1), 500);
   EXPECT_EQ(space.limit_w(space.baseline().limit), 700);
   for (int limit = 1; limit < space.top_limit(); ++limit)
-    EXPECT_LT(space.limits_w[limit] / space.limits_w[limit - 1], 1.025);
+    EXPECT_LT(space.limits_w[limit] / space.limits_w[limit - 1], 1.015);
   EXPECT_EQ(space_json(stored_space(space_json(space))), space_json(space));
 }
 
