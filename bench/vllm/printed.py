@@ -41,7 +41,7 @@ def plans(questions: Iterator[tuple[str, ...]]) -> list[Any]:
 
 
 def parsed(command: str) -> Any:
-    words = shlex.split(re.sub(r"BOX-\d+-ADDRESS", "127.0.0.1", command))
+    words = shlex.split(re.sub(r"NODE-\d+-ADDRESS", "127.0.0.1", command))
     complaint = io.StringIO()
     try:
         with contextlib.redirect_stderr(complaint):

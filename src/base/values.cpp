@@ -108,4 +108,22 @@ std::vector<std::pair<std::string, std::string>> pairs_for(const std::string& fl
   return pairs;
 }
 
+double watts_for(const std::string& flag, const std::string& text) {
+  std::string number = text;
+  std::erase(number, ' ');
+  double unit_w = 1;
+  for (const auto& [suffix, watts] :
+       {std::pair<std::string_view, double>{"MW", 1e6}, {"kW", 1e3}, {"kw", 1e3}, {"KW", 1e3}, {"W", 1}, {"w", 1}}) {
+    if (!number.ends_with(suffix)) continue;
+    number.resize(number.size() - suffix.size());
+    unit_w = watts;
+    break;
+  }
+  constexpr double most_w = 1e11;
+  const std::optional<double> value = parse_number(number);
+  if (!value || !(*value * unit_w >= 1 && *value * unit_w <= most_w))
+    throw InputError(formatted("{} takes a power, such as 500W, 200kW or 1.5MW, not '{}'.", flag, printable(text)));
+  return *value * unit_w;
+}
+
 }  // namespace tokwatt

@@ -23,6 +23,8 @@ bool switch_for(const std::string& flag, const std::string& text);
 std::size_t choice_for(const std::string& flag, const std::string& text, const std::vector<std::string>& allowed);
 /// "2%" or "0.02" as 0.02; `range` is in fractions.
 double fraction_for(const std::string& flag, const std::string& text, Range range);
+/// "500", "500W", "200kW" or "1.5MW"
+double watts_for(const std::string& flag, const std::string& text);
 /// "90", "90s", "15m", "2h", "7d" or "4w" as seconds.
 double seconds_for(const std::string& flag, const std::string& text, Range range);
 /// "2, 10,40" as its three words.

@@ -35,16 +35,31 @@ bool is_hub_name(const std::string& name) {
          !name.ends_with(".json");
 }
 
-std::filesystem::path hub_cache_folder() {
-  for (const auto& [variable, below] : {std::pair{"HF_HUB_CACHE", ""},
-                                        {"HUGGINGFACE_HUB_CACHE", ""},
-                                        {"HF_HOME", "/hub"},
-                                        {"XDG_CACHE_HOME", "/huggingface/hub"}}) {
-    const std::string folder = hub_variable(variable);
-    if (folder.starts_with("~/")) return hub_variable("HOME") + folder.substr(1) + below;
-    if (!folder.empty()) return folder + below;
+/// The first of these variables that is set, as a path.
+std::optional<std::filesystem::path> hub_path(std::initializer_list<const char*> variables) {
+  for (const char* variable : variables) {
+    const std::string path = hub_variable(variable);
+    if (path.starts_with("~/")) return hub_variable("HOME") + path.substr(1);
+    if (!path.empty()) return path;
   }
-  return hub_variable("HOME") + "/.cache/huggingface/hub";
+  return std::nullopt;
+}
+
+std::filesystem::path hub_home() {
+  return hub_path({"HF_HOME"})
+      .value_or(hub_path({"XDG_CACHE_HOME"}).value_or(hub_variable("HOME") + "/.cache") / "huggingface");
+}
+
+std::filesystem::path hub_cache_folder() {
+  return hub_path({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}).value_or(hub_home() / "hub");
+}
+
+/// Or else the one that `hf auth login` saved.
+std::string hub_token() {
+  if (std::string token = hub_variable("HF_TOKEN"); !token.empty()) return token;
+  const calibrate::Files disk;
+  const std::filesystem::path file = hub_path({"HF_TOKEN_PATH"}).value_or(hub_home() / "token");
+  return disk.exists(file) ? without_line_end(disk.text(file)) : "";
 }
 
 /// The folder of the main branch's files, if it has the config.
@@ -59,11 +74,13 @@ std::optional<std::filesystem::path> cached_snapshot(std::string name) {
 
 class Hub {
  public:
-  Hub() : token_(hub_variable("HF_TOKEN")) {
+  Hub() : token_(hub_token()) {
     const std::string endpoint = hub_variable("HF_ENDPOINT");
     endpoint_ = net::parse_url(endpoint.empty() ? "https://huggingface.co" : endpoint, "HF_ENDPOINT");
     if (std::ranges::any_of(token_, [](unsigned char byte) { return byte <= ' ' || byte >= 0x7F; }))
-      throw InputError("HF_TOKEN holds a space, a control character or a letter that is not ASCII. Copy it again.");
+      throw InputError(
+          "HF_TOKEN, or the saved token, holds a space, a control character or a letter that is not ASCII. Copy it "
+          "again.");
   }
 
   [[nodiscard]] std::string shown() const { return endpoint_.shown(); }
@@ -148,8 +165,8 @@ calibrate::Files hub_files(const catalog::Catalog& catalog, const std::string& m
 
   const auto unknown = [&](const std::string& cause) {
     return InputError(formatted(
-        "{} is no folder here, is not in the catalog (the nearest are {}), and {}.", model,
-        joined(catalog::nearest(model.substr(model.find('/') + 1), catalog.ids(catalog::Kind::model)), ", "), cause));
+        "{} {}. It is no folder here either, and the catalog's nearest models are {}.", model, cause,
+        joined(catalog::nearest(model.substr(model.find('/') + 1), catalog.ids(catalog::Kind::model)), ", ")));
   };
   if (catalog::is_any(lower_case(hub_variable("HF_HUB_OFFLINE")), "1,true,yes,on")) {
     throw unknown(formatted("is not in the cache at {}. Unset HF_HUB_OFFLINE to fetch it, or pass its config.json",

@@ -61,6 +61,7 @@ void print_plans(const PlanOptions& options, planner::Inputs inputs, const std::
 }
 
 Json serving_rows(const Json& document) {
+  if (document.contains("curves")) throw InputError("--csv prints one table, and --curves has several. Use --json.");
   if (!document.contains("levels")) return report::flat_rows(document, {"serving"});
   Json rows = Json::array();
   for (const Json& level : document["levels"]) {

@@ -37,8 +37,8 @@ planner::Goal goal_of(const RecommendOptions& options) {
   goal.limits = planner::LatencyLimits{targets.ttft_ms, targets.tpot_ms, targets.e2e_ms}.scaled(1e-3);
   goal.attainment = targets.attainment;
   goal.headroom = fraction_for("--headroom", options.headroom + (bare_percent ? "%" : ""), {0, 0.9});
-  if (options.power_budget) goal.power_budget_w = planner::watts_for("--power-budget", *options.power_budget);
-  if (options.host_power) goal.host_power_w = planner::watts_for("--host-power", *options.host_power);
+  if (options.power_budget) goal.power_budget_w = watts_for("--power-budget", *options.power_budget);
+  if (options.host_power) goal.host_power_w = watts_for("--host-power", *options.host_power);
   if (options.prices.empty()) return goal;
   for (const std::string& price : comma_separated(joined(options.prices, ","))) {
     const std::size_t sign = price.find_first_of("=:");
@@ -76,6 +76,9 @@ std::string why_nothing(const planner::Recommendation& result) {
   if (!blocked.empty() && blocked.front().status == planner::Status::over_budget)
     return formatted("nothing meets the targets inside the power budget. The nearest is {}: {}.",
                      printable(blocked.front().gpu), blocked.front().reason);
+  if (!blocked.empty() && blocked.front().status == planner::Status::missing)
+    return formatted("no deployment could be judged. For {}, {}", printable(blocked.front().gpu),
+                     blocked.front().reason);
   return "no deployment meets the targets. Loosen them, or try narrower --weights or other hardware.";
 }
 

@@ -17,7 +17,7 @@ std::string launch_text(const std::vector<planner::LaunchStep>& steps, const std
     text += indent + step.command + '\n';
   }
   if (text.find("-ADDRESS") == std::string::npos) return text;
-  return text + indent + "# BOX-N-ADDRESS is that node's IP address.\n";
+  return text + indent + "# NODE-N-ADDRESS is that node's IP address.\n";
 }
 
 }  // namespace tokwatt::text

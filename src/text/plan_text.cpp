@@ -7,6 +7,7 @@
 #include "base/format.hpp"
 #include "base/text_table.hpp"
 #include "planner/cost/release.hpp"
+#include "planner/engines/pool_launch.hpp"
 #include "planner/search/commands.hpp"
 #include "planner/search/pools_plan.hpp"
 #include "text/launch_text.hpp"
@@ -54,7 +55,9 @@ std::string conversations_text(const Plan& plan) {
 }
 
 std::string capacity_text(const Plan& plan) {
-  std::string text = formatted("  It can serve up to {} {}/s.\n", figure_text(plan.max_rate), plan.workload.unit());
+  std::string text =
+      formatted("  It can serve up to {} {}/s{}.\n", figure_text(plan.max_rate), plan.workload.unit(),
+                plan.workload.rate ? "" : " to clients that wait their turn; random arrivals may get less");
   for (const Constraint& limit : plan.limits) text += terminal::wrapped("  ", limit.message);
   return text;
 }
@@ -157,10 +160,7 @@ std::string power_limit_text(const Plan& plan) {
   const std::optional<std::string> own = power_limit_command(plan.deployment);
   const auto prefill = plan.pools ? power_limit_command(plan.pools->model.pools().prefill.worker) : own;
   if (prefill == own) return own ? formatted("  {}\n", *own) : "";
-  const auto of_pool = [](const std::optional<std::string>& command, const char* pool) {
-    return command ? formatted("  {}  # on the {} workers' GPUs alone\n", *command, pool) : "";
-  };
-  return of_pool(prefill, "prefill") + of_pool(own, "decode");
+  return launch_text(pool_limit_steps(plan.pools->model.pools()), "  ");
 }
 
 std::string commands_text(const Plan& plan, const ConstantSet& constants, bool verbose) {
@@ -252,8 +252,8 @@ std::string plans_text(const std::vector<Plan>& plans, const ConstantSet& consta
   }
   const std::string lengths = formatted("{:.0f} + {:.0f} tokens", shape.input_len, shape.output_len);
   return formatted("{}{}{}\n{}\n{}Check it:\n{}", heading_text(first, constants, lengths),
-                   text_table(rows, "rrrrrrrrr"), capacity_text(first), memory_text(first),
-                   commands_text(first, constants, verbose), checks);
+                   text_table(rows, "rrrrrrrrr"), capacity_text(*std::ranges::max_element(plans, {}, &Plan::max_rate)),
+                   memory_text(first), commands_text(first, constants, verbose), checks);
 }
 
 std::string curves_text(const Curves& curves) {

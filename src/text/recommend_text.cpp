@@ -18,7 +18,6 @@ constexpr std::array<std::string_view, pick_names.size()> pick_labels{"fewest GP
 
 std::string milliseconds(std::optional<double> seconds) { return seconds ? figure_text(*seconds * 1e3) : "-"; }
 std::string kilowatts(std::optional<double> watts) { return watts ? figure_text(*watts / 1e3) : "-"; }
-bool asks_of_facility(const Goal& goal) { return goal.power_budget_w || goal.pue > 1 || goal.host_power_w; }
 
 std::string heading_text(const Inputs& inputs, const Goal& goal, const MeanLoad& workload) {
   std::vector<std::string> limits;
@@ -37,21 +36,26 @@ std::string heading_text(const Inputs& inputs, const Goal& goal, const MeanLoad&
       goal.power_budget_w ? formatted("Within {} at a PUE of {:g}\n", power_text(*goal.power_budget_w), goal.pue) : "");
 }
 
-std::string picked_for(const Recommendation& result, std::size_t place) {
+std::string picked_for(const Recommendation& result, const Goal& goal, std::size_t place) {
   std::vector<std::string> labels;
   for (std::size_t kind = 0; kind < pick_labels.size(); ++kind) {
-    if (result.picks.at(kind) == place) labels.emplace_back(pick_labels.at(kind));
+    if (result.picks.at(kind) != place) continue;
+    const bool beside_facility =
+        pick_labels.at(kind) == "least energy" && goal.asks_of_facility() && !result.by_facility;
+    labels.emplace_back(beside_facility ? "least GPU energy" : pick_labels.at(kind));
   }
   return joined(labels, ", ");
 }
 
 /// Why a row is shown, other than as the best of its GPU.
 std::string remark_on(const Recommendation& result, const Goal& goal, std::size_t place) {
-  if (std::string picked = picked_for(result, place); !picked.empty()) return picked;
+  if (std::string picked = picked_for(result, goal, place); !picked.empty()) return picked;
   if (goal.levers.any_varies() && result.at_checkpoint_precision == place) return "no lower precision";
   if (goal.levers.any_varies() && result.with_measurements == place) return "best measured";
   return result.options[place].frontier ? "trade-off" : "";
 }
+
+bool has_one_gpu(const Recommendation& result) { return std::ranges::count(result.options, true, &Option::best) == 1; }
 
 struct Column {
   std::string heading;
@@ -65,6 +69,8 @@ std::vector<Column> columns_for(const Goal& goal, const Recommendation& result) 
   // The levers take the room of the latencies, which every row keeps anyway.
   const bool roomy = !levers.any_varies();
   const std::string tail = formatted("p{:g}", 100 * goal.attainment);
+  // One GPU's rows may differ in nothing but their layouts.
+  const bool short_setup = !goal.list_all && !has_one_gpu(result);
   using Row = const Option&;
   // clang-format off
   std::vector<Column> columns{
@@ -75,13 +81,13 @@ std::vector<Column> columns_for(const Goal& goal, const Recommendation& result) 
       {"KV", 'l', levers.varies(Lever::kv), [](Row row) { return std::string(catalog::name_of(row.kv)); }},
       {"MTP", 'r', levers.varies(Lever::mtp), [](Row row) { return std::to_string(row.mtp); }},
       {"limit W", 'r', levers.varies(Lever::power_limit), [](Row row) { return figure_text(row.power_limit_w); }},
-      {"replicas", 'l', true, [](Row row) { return row.prefill ? formatted("{} prefill + {} decode", row.prefill->workers, row.decode->workers) : setup_of(row); }},
+      {"replicas", 'l', true, [short_setup](Row row) { return row.prefill && short_setup ? formatted("{} prefill + {} decode", row.prefill->workers, row.decode->workers) : setup_of(row); }},
       {result.workload.turns > 1 ? "max conv/s" : "max req/s", 'r', roomy, [](Row row) { return figure_text(row.max_rate); }},
       {"limited by", 'l', roomy, [](Row row) { return std::string(row.limited_by); }},
       {"TTFT " + tail, 'r', roomy, [](Row row) { return milliseconds(row.tail.ttft_s); }},
       {"TPOT " + tail, 'r', roomy, [](Row row) { return milliseconds(row.tail.tpot_s); }},
       {"GPU kW", 'r', true, [](Row row) { return kilowatts(row.power_w); }},
-      {"facility kW", 'r', asks_of_facility(goal), [](Row row) { return row.facility ? (row.facility->counts_hosts ? "" : ">") + kilowatts(row.facility->power_w) : "-"; }},
+      {"facility kW", 'r', goal.asks_of_facility(), [](Row row) { return row.facility ? (row.facility->counts_hosts ? "" : ">") + kilowatts(row.facility->power_w) : "-"; }},
       {"J/token", 'r', true, [&](Row row) { return figure_text(result.j_per_token(row.power_w)); }},
       {"cost/h", 'r', result.picks.back().has_value(), [](Row row) { return figure_text(row.cost_per_hour); }},
       {"evidence", 'l', true, [](Row row) { return std::string(name_of(row.evidence.support)); }}};
@@ -100,7 +106,7 @@ std::string footnotes_text(const std::vector<const Option*>& shown, const Goal& 
   for (const Option* option : shown) {
     add(!option->departures.empty(), "*", "outside what the planner's constants were fitted on");
     add(option->screened, "~", "sized roughly, as another option beats it");
-    add(asks_of_facility(goal) && option->facility && !option->facility->counts_hosts, ">",
+    add(goal.asks_of_facility() && option->facility && !option->facility->counts_hosts, ">",
         "GPUs only, as the catalog has no watts for the rest of the node; --host-power gives them");
   }
   for (const Option* option : shown) {
@@ -111,7 +117,7 @@ std::string footnotes_text(const std::vector<const Option*>& shown, const Goal& 
 
 std::string table_text(const Goal& goal, const Recommendation& result) {
   const std::vector<Option>& options = result.options;
-  const bool one_gpu = std::ranges::count(options, true, &Option::best) == 1;
+  const bool one_gpu = has_one_gpu(result);
   const std::vector<Column> columns = columns_for(goal, result);
   std::vector<TextRow> rows(1);
   std::string alignment;
@@ -166,10 +172,16 @@ std::string commands_text(const Option& option, bool verbose) {
   return text + formatted("  Check {}:\n    {}\n", several ? "one" : "it", option.measure);
 }
 
+std::string billed_text(const Recommendation& result, const Question& prices) {
+  if (!prices.price_per_kwh) return "the GPUs' time alone";
+  const std::string energy = result.by_facility ? "the facility's electricity" : "the GPUs' electricity";
+  return prices.price_per_gpu_hour ? "the GPUs' time and " + energy : energy + " alone";
+}
+
 std::string pick_text(const Recommendation& result, const Goal& goal, std::size_t place, bool verbose) {
   const Option& option = result.options[place];
   std::string text =
-      formatted("\nFor the {}: {} x {}{}\n", picked_for(result, place), option.gpus, printable(option.gpu_name),
+      formatted("\nFor the {}: {} x {}{}\n", picked_for(result, goal, place), option.gpus, printable(option.gpu_name),
                 option.power_w ? ", drawing " + power_text(*option.power_w) : "");
   const auto say = [&](const std::string& sentences) { text += terminal::wrapped("  ", sentences); };
   say(settings_text(option));
@@ -186,13 +198,13 @@ std::string pick_text(const Recommendation& result, const Goal& goal, std::size_
                   boxes->count == 1 ? "a node" : formatted("{} nodes", boxes->count), power_text(boxes->rated_w),
                   power_text(boxes->power_w), figure_text(result.j_per_token(boxes->power_w))));
   }
-  if (const auto& facility = option.facility; facility && asks_of_facility(goal)) {
+  if (const auto& facility = option.facility; facility && goal.asks_of_facility()) {
     say(formatted("The facility draws {}{}, and {} with every GPU at its limit.", facility->counts_hosts ? "" : "over ",
                   power_text(facility->power_w), power_text(facility->peak_w)));
   }
   if (option.cost_per_hour) {
-    say(formatted("Costs {} an hour, or {} per million output tokens.", figure_text(option.cost_per_hour),
-                  figure_text(result.cost_per_million_tokens(option))));
+    say(formatted("Costs {} an hour, or {} per million output tokens, for {}.", figure_text(option.cost_per_hour),
+                  figure_text(result.cost_per_million_tokens(option)), billed_text(result, option.flags)));
   }
   say("Evidence: " + option.evidence.summary);
   return text + commands_text(option, verbose);
@@ -234,7 +246,8 @@ std::string recommend_text(const Inputs& inputs, const Goal& goal, const Recomme
   std::string text = heading_text(inputs, goal, result.workload);
   if (result.answer) text += pick_text(result, goal, *result.answer, verbose) + "\n" + table_text(goal, result);
   for (std::size_t place = 0; place < result.options.size(); ++place) {
-    if (place != result.answer && !picked_for(result, place).empty()) text += pick_text(result, goal, place, verbose);
+    if (place != result.answer && !picked_for(result, goal, place).empty())
+      text += pick_text(result, goal, place, verbose);
   }
   return text + blocked_text(result, inputs.request, verbose) + untried_text(result);
 }

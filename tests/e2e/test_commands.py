@@ -74,8 +74,8 @@ def test_a_replica_of_several_boxes_numbers_its_nodes(tokwatt):
         steps = tokwatt.json(*question, *flags)["launch"]
         return [[value_of(step["command"], flag) for step in steps] for flag in ("--node-rank", "--master-addr")]
 
-    assert places("--ep") == [["0", "1", "2", "3"], ["BOX-0-ADDRESS"] * 4]
-    assert places() == [["0", "1", "0", "1"], ["BOX-0-ADDRESS"] * 2 + ["BOX-2-ADDRESS"] * 2]
+    assert places("--ep") == [["0", "1", "2", "3"], ["NODE-0-ADDRESS"] * 4]
+    assert places() == [["0", "1", "0", "1"], ["NODE-0-ADDRESS"] * 2 + ["NODE-2-ADDRESS"] * 2]
     assert "# on node 3\n  vllm serve" in tokwatt.run(*question).stdout
 
 

@@ -48,7 +48,7 @@ def serving():
 def hub(tmp_path):
     with serving() as server:
         unset = ("HF_HUB_OFFLINE", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_HOME", "XDG_CACHE_HOME", "HF_TOKEN")
-        server.env = dict.fromkeys(unset, "") | {"HF_ENDPOINT": server.url, "HOME": str(tmp_path)}
+        server.env = dict.fromkeys((*unset, "HF_TOKEN_PATH"), "") | {"HF_ENDPOINT": server.url, "HOME": str(tmp_path)}
         yield server
 
 
@@ -105,6 +105,14 @@ def test_the_token_goes_to_the_endpoint_alone(tokwatt, hub):
     assert TOKEN not in done.stdout + done.stderr
 
 
+def test_the_token_that_a_login_saved_is_sent(tokwatt, hub, tmp_path):
+    (tmp_path / ".cache/huggingface").mkdir(parents=True)
+    (tmp_path / ".cache/huggingface/token").write_text(TOKEN + "\n")
+    hub.routes[ROUTE + "config.json"] = (200, {}, CONFIG)
+    tokwatt.run(*PLAN, env=hub.env)
+    assert {authorization for _, authorization in hub.seen} == {f"Bearer {TOKEN}"}
+
+
 @pytest.mark.parametrize(
     ("answer", "status", "cause"),
     [
@@ -135,7 +143,7 @@ def test_a_hub_that_is_down_is_told_from_a_wrong_name(tokwatt, hub):
 
 def test_nothing_is_asked_offline_or_for_what_is_no_hub_name(tokwatt, hub):
     assert "Unset HF_HUB_OFFLINE" in tokwatt.run(*PLAN, env=hub.env | {"HF_HUB_OFFLINE": "True"}, status=2).stderr
-    assert "HF_TOKEN holds" in tokwatt.run(*PLAN, env=hub.env | {"HF_TOKEN": "two words"}, status=2).stderr
+    assert "holds a space" in tokwatt.run(*PLAN, env=hub.env | {"HF_TOKEN": "two words"}, status=2).stderr
     tokwatt.run("plan", "--model", "Qwen/Qwen3-32B", "--gpu", "h200-sxm", env=hub.env)
     for name in ("./acme", "../acme", "acme/..", "a/b/c", "acme/config.json", "acme/tiny 1B", "acme/"):
         tokwatt.run("plan", "--model", name, "--gpu", "h100-sxm", env=hub.env, status=2)

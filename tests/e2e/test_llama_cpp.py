@@ -60,7 +60,7 @@ def url(model):
 @pytest.mark.parametrize("api", ["completions", "chat"])
 def test_the_token_count_equals_the_servers_own(tokwatt, url, api):
     before = tokens_generated(url)
-    flags = ["--api", api, "--rate", 30, "--num-prompts", 24, "--input-len", 200, "--output-len", "uniform:10:60"]
+    flags = ["--api", api, "--concurrency", 6, "--num-prompts", 24, "--input-len", 200, "--output-len", "uniform:10:60"]
     result = tokwatt.json("measure", "--url", f"{url}/v1", *flags, *BARE, may_fail=LATE)
     (level,) = result["levels"]
     assert level["requests"] == {"ok": 24, "failed": 0, "empty": 0, "unfinished": 0}

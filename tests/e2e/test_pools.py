@@ -101,7 +101,35 @@ def test_a_pool_takes_its_own_server_flags_and_power_limit(tokwatt):
     assert parts["decode"]["running"] == pytest.approx(8, abs=0.1)
     assert parts["decode"]["power_w"] <= 400
     assert parts["prefill"]["deployment"]["power_limit_w"] is None
-    assert "--power-limit 400  # on the decode workers' GPUs" in tokwatt.run(*LLAMA, *flags).stdout
+    both = ("--prefill", "tp=2,power_limit=500", "--decode", "workers=2,tp=2,power_limit=600")
+    assert re.findall(r"sudo nvidia-smi (.*)", tokwatt.run(*LLAMA, *both).stdout) == [
+        "-i 0,1 --power-limit 500",
+        "-i 2,3,4,5 --power-limit 600",
+    ]
+
+
+def test_conversations_that_outgrow_the_prefill_cache_keep_that_pool_busy(tokwatt):
+    agents = ("--model", "qwen3-32b", "--gpu", "h200-sxm", "--turns", 20, "--think-time", 15, "--context-len", 8000)
+    for clients in (44, 50, 60, 120):
+        plan = tokwatt.json("plan", *agents, *pools(4, "2,tp=2"), "--concurrency", clients)
+        serving, prefill = plan["serving"], plan["pools"]["prefill"]
+        turn_s = 15 * 19 / 20 + (serving["ttft_ms"] + 255 * serving["tpot_ms"]) / 1000
+        assert serving["requests_per_s"] * turn_s == pytest.approx(clients, rel=0.06)
+        assert prefill["waiting"] < 1 or prefill["running"] > 2
+
+
+def test_more_workers_are_not_promised_what_the_network_cannot_carry(tokwatt):
+    load = ("plan", "--model", "llama-3.1-70b", "--gpu", "h100-sxm", "--rate", 1, "--input-len", 8000)
+    advice = tokwatt.json(*load, "--fabric", "roce-25", *pools("1,tp=8", "1,tp=8"))["limits"][0]["message"]
+    workers, rate = re.search(r"(\d+) prefill workers would keep up with it, but .* to ([\d.]+) req", advice).groups()
+    more = tokwatt.json(*load, "--fabric", "roce-25", *pools(f"{workers},tp=8", "1,tp=8"))
+    assert more["serving"]["max_rate"] == pytest.approx(float(rate), rel=0.01)
+
+
+def test_a_rack_is_not_laid_out_as_one_pipeline(tokwatt):
+    for model, layout in (("deepseek-v3", [1, 1, 72, True]), ("llama-3.1-70b", [4, 1, 18, False])):
+        deployment = tokwatt.json("plan", "--model", model, "--preset", "gb200-nvl72")["deployment"]
+        assert [deployment[name] for name in ("tp", "pp", "dp", "ep")] == layout
 
 
 @pytest.mark.parametrize(
@@ -153,6 +181,8 @@ def test_a_worker_that_does_not_fit_is_given_the_nearest_that_does(tokwatt):
     error = json.loads(tokwatt.run(*question, "--decode", "workers=3,tp=1", "--json", status=2).stdout)["error"]
     assert error["message"].startswith("in the decode pool")
     assert tokwatt.json(*question, "--decode", error["nearest"]["decode"])["pools"]["decode"]["workers"] == 3
+    large = ("plan", "--model", "llama-3.1-70b", "--gpu", "h100-sxm", *pools(1, 1))
+    assert "It fits as it is with --weights" in tokwatt.run(*large, status=2).stderr
 
 
 def test_curves_of_pools_reach_their_highest_rate(tokwatt):

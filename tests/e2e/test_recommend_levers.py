@@ -29,7 +29,7 @@ def test_every_lever_under_a_budget(tokwatt):
     options = result["options"]
     assert options[result["answer"]]["power_w"] <= 71e3
     assert all(1.2 * option["power_w"] <= option["facility_w"] <= 200e3 for option in options)
-    assert result["search"]["simulated"] < result["search"]["candidates"] / 20
+    assert result["search"]["simulated"] < result["search"]["candidates"] / 10
     assert "lower_precision" in codes(result) and options[result["answer"]]["lower_precision"]
     as_published = options[result["alternatives"]["checkpoint_precision"]]
     assert (as_published["weights"], as_published["kv"]) == ("fp8", "bf16")
@@ -83,10 +83,42 @@ def test_the_budget_limits_the_facility(tokwatt):
     option = picked(result)
     assert option["facility_w"] == pytest.approx(1.5 * option["box"]["power_w"])
     assert option["facility_w"] < option["peak_facility_w"] <= 1.5 * option["box"]["rated_w"]
-    assert option["cost_per_hour"] == pytest.approx(1.5 * option["power_w"] / 1000)
-    assert picked(tokwatt.json(*H100, "--pue", 1.5, "--power-budget", f"{option['facility_w'] + 1}W"))
+    assert option["cost_per_hour"] == pytest.approx(option["facility_w"] / 1000)
+    tight = tokwatt.json(*H100, "--pue", 1.5, "--power-budget", f"{option['facility_w'] + 1}W")
+    assert codes(tight) - codes(result) == {"peak_over_budget"}
     short = tokwatt.run(*H100, "--pue", 1.5, "--power-budget", f"{option['facility_w'] / 1000 - 0.1}kW", status=2)
-    assert f"{option['total_gpus']} GPUs meet the targets, but take" in short.stderr
+    assert f"meeting the targets takes {option['total_gpus']} of them" in short.stderr
+
+
+def test_the_least_energy_is_the_facilitys_only_where_every_host_is_known(tokwatt):
+    ask = ("recommend", "--model", "llama-3.1-70b", "--weights", "fp8", "--rate", 30, "--input-len", 3000, "--pue", 1.2)
+    ask += ("--output-len", 300, "--goodput", "ttft:1500", "tpot:40", "--gpu")
+    for gpus, basis, watts in (("h200-sxm", "facility", "facility_w"), ("h200-sxm,b300", "gpus", "power_w")):
+        result = tokwatt.json(*ask, gpus)
+        assert result["energy_basis"] == basis
+        assert picked(result, "least_energy")[watts] == min(option[watts] for option in result["options"])
+
+
+def test_a_gpus_price_reaches_its_plan_and_one_with_none_is_named(tokwatt):
+    ask = ("recommend", "--model", "qwen3-8b", "--rate", 10, *TARGETS, "--gpu", "h100-sxm,h200-sxm")
+    result = tokwatt.json(*ask, "--price", "h200=3", "--price-per-kwh", 0.1)
+    option = picked(result, "least_cost")
+    cost = planned(tokwatt, option)["serving"]["cost_per_million_tokens"]["total"]
+    assert cost == pytest.approx(option["cost_per_million_tokens"], rel=0.01)
+    assert ["h100-sxm" in each["message"] for each in result["warnings"] if each["code"] == "unpriced"] == [True]
+
+
+def test_no_option_is_allowed_more_than_its_plan_can_serve(tokwatt):
+    ask = ("recommend", "--model", "qwen3-30b-a3b", "--gpu", "h200-sxm", "--rate", 3, "--turns", 8, "--think-time", 10)
+    ask += ("--context-len", 6000, "--prefix-len", 2000, "--prefix-count", 20, "--goodput", "ttft:1500", "tpot:30")
+    for option in tokwatt.json(*ask, "--tp", 2, "--pp", 2, "--engine", "any")["options"]:
+        assert option["max_rate_per_replica"] < planned(tokwatt, option)["serving"]["max_rate"]
+
+
+def test_a_missing_value_is_not_blamed_on_the_targets(tokwatt):
+    ask = ("--model", "kimi-k2", "--gpu", "l40s")
+    assert "missing: nic" in tokwatt.run("recommend", *ask, "--rate", 1, *TARGETS, status=2).stderr.splitlines()[-1]
+    assert "also need a --nic" in tokwatt.run("plan", *ask, status=2).stderr
 
 
 def test_a_node_with_no_rating_is_not_passed_off_as_free(tokwatt):

@@ -17,7 +17,7 @@ TEST(Launch, AnOldReleaseJoinsBoxesByRay) {
       vllm_launch_steps(on_release(10, {.model = "deepseek-v3", .mtp = 1, .gpu = "h200-sxm", .tp = 16}));
   ASSERT_EQ(steps.size(), 3);
   EXPECT_EQ(steps[0].command, "ray start --head --port 6379");
-  EXPECT_EQ(steps[1].command, "ray start --address BOX-0-ADDRESS:6379");
+  EXPECT_EQ(steps[1].command, "ray start --address NODE-0-ADDRESS:6379");
   EXPECT_EQ(std::vector({steps[0].box, steps[1].box, steps[2].box}), std::vector({0, 1, 0}));
   EXPECT_TRUE(steps[2].command.ends_with("--distributed-executor-backend ray"));
   EXPECT_NE(steps[2].command.find("deepseek_mtp"), std::string::npos);

@@ -124,6 +124,8 @@ def test_an_interruption_stops_the_program_and_keeps_its_run():
             threading.Event().wait(0.02)
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A job in a shell's background starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt_once_recording, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
         tokwatt.measure(demo=True, rate=20, window=500_000, out="long")

@@ -38,12 +38,9 @@ Json deployment_json(const Deployment& deployment) {
 }
 
 Json rank_json(const RankMemory& rank) {
-  return {{"weights_gib", rank.weights_gib},
-          {"activations_gib", rank.activations_gib},
-          {"non_torch_gib", rank.non_torch_gib},
-          {"cuda_graph_gib", rank.cuda_graph_gib},
-          {"graphs_from_pool", rank.graphs_from_pool},
-          {"kv_pool_gib", std::max(rank.kv_pool_gib, 0.0)}};
+  return {{"weights_gib", rank.weights_gib},           {"activations_gib", rank.activations_gib},
+          {"non_torch_gib", rank.non_torch_gib},       {"cuda_graph_gib", rank.cuda_graph_gib},
+          {"graphs_from_pool", rank.graphs_from_pool}, {"kv_pool_gib", std::max(rank.kv_pool_gib, 0.0)}};
 }
 
 Json memory_json(const MemoryMap& memory) {
@@ -194,7 +191,10 @@ Json layout_json(const Layout& layout) {
 
 Json launch_json(const std::vector<LaunchStep>& steps) {
   Json json = Json::array();
-  for (const LaunchStep& step : steps) json.push_back({{"box", step.box}, {"command", step.command}});
+  for (const LaunchStep& step : steps) {
+    json.push_back({{"box", step.box}, {"command", step.command}});
+    if (!step.role.empty()) json.back()["role"] = step.role;
+  }
   return json;
 }
 
@@ -229,7 +229,7 @@ Json workload_json(const MeanLoad& workload) {
 Json plan_json(const Inputs& inputs, const Plan& plan) {
   Json deployment = deployment_json(plan.deployment);
   const Constants& constants = inputs.constants.values;
-  const Engine& engine = engine_of(plan.deployment);
+  const EngineProfile& engine = engine_of(plan.deployment);
   deployment["engine"] = engine.key;
   deployment["engine_version"] = release_name(constants, plan.deployment.settings);
   deployment["serving"] = plan.pools ? "disaggregated" : "aggregated";

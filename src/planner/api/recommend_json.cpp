@@ -168,6 +168,7 @@ Json recommend_json(const Inputs& inputs, const Goal& goal, const Recommendation
             {"command", recommend_command(inputs.request, goal)},
             {"answer", result.answer},
             {"picks", Json::object()},
+            {"energy_basis", result.by_facility ? "facility" : "gpus"},
             {"alternatives",
              {{"checkpoint_precision", result.at_checkpoint_precision}, {"measured", result.with_measurements}}},
             {"search", {{"candidates", result.candidates}, {"simulated", result.simulated}}},

@@ -16,7 +16,7 @@ struct RankMemory {
   double activations_gib = 0;
   double non_torch_gib = 0;
   double cuda_graph_gib = 0;
-  double kv_pool_gib = 0;  ///< negative by as much as the rest overflows
+  double kv_pool_gib = 0;         ///< negative by as much as the rest overflows
   bool graphs_from_pool = false;  ///< or else they lie beyond the server's share
 };
 

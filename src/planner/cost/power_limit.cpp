@@ -6,12 +6,26 @@
 #include "base/format.hpp"
 
 namespace tokwatt::planner {
+namespace {
+
+/// At its lowest clocks a GPU overruns its limit: a B200 that was set to 200 W drew 238.
+constexpr double least_room_share = 0.05;
+
+}  // namespace
+
+double idle_w_of(const catalog::Gpu& gpu, const Constants& constants) {
+  const double idle_w =
+      constants.idle_factor * gpu.idle_w.value.value_or(constants.idle_share * gpu.tdp_w.value.value_or(0));
+  return std::min(idle_w, gpu.tdp_w.value.value_or(idle_w) * constants.power_cap_share);
+}
+
+double least_working_w(const catalog::Gpu& gpu, const Constants& constants) {
+  return idle_w_of(gpu, constants) + least_room_share * gpu.tdp_w.required();
+}
 
 PowerLimit::PowerLimit(double limit_w, const catalog::Gpu& gpu, double idle_w, const Constants& constants)
     : sharpness_(constants.limit_sharpness) {
   const double rated_w = gpu.tdp_w.required();
-  // At its lowest clocks a GPU overruns its limit: a B200 that was set to 200 W drew 238.
-  constexpr double least_room_share = 0.05;
   const auto room_under = [&](double watts) {
     return std::max(watts * constants.power_cap_share - idle_w, least_room_share * rated_w);
   };
@@ -35,15 +49,19 @@ std::optional<std::string> power_limit_refusal(const Deployment& deployment) {
   if (!limit_w || *limit_w >= least_w - 1e-9) return std::nullopt;
   return formatted(
       "a power limit of {:g} W is under a fifth of the {:g} W that the {} is rated at, and no GPU was measured so low. "
-      "Give --power-limit {:g} or more, in watts for each GPU",
+      "The least is --power-limit {:g}, in watts for each GPU",
       *limit_w, *gpu.tdp_w.value, printable(gpu.name), least_w);
 }
 
-std::optional<std::string> power_limit_command(const Deployment& deployment) {
+std::optional<std::string> power_limit_command(const Deployment& deployment, const std::vector<int>& devices) {
   const std::optional<double> limit_w = deployment.settings.power_limit_w;
   if (!limit_w) return std::nullopt;
   const bool amd = deployment.hardware.gpu.vendor == "amd";
-  return formatted("sudo {} {:.0f}", amd ? "rocm-smi --setpoweroverdrive" : "nvidia-smi --power-limit", *limit_w);
+  std::string chosen;
+  for (const int device : devices)
+    chosen += formatted("{}{}", chosen.empty() ? (amd ? " -d " : " -i ") : (amd ? " " : ","), device);
+  return formatted("sudo {}{} {} {:.0f}", amd ? "rocm-smi" : "nvidia-smi", chosen,
+                   amd ? "--setpoweroverdrive" : "--power-limit", *limit_w);
 }
 
 }  // namespace tokwatt::planner

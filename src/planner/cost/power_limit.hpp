@@ -2,11 +2,17 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "planner/cost/constants.hpp"
 #include "planner/cost/deployment.hpp"
 
 namespace tokwatt::planner {
+
+/// Of one GPU that holds a model and has no work.
+double idle_w_of(const catalog::Gpu& gpu, const Constants& constants);
+/// What one GPU draws under load however low its limit is. Throws MissingValue for a GPU with no rating.
+double least_working_w(const catalog::Gpu& gpu, const Constants& constants);
 
 /// What a lowered power limit does to one GPU's work.
 ///
@@ -35,7 +41,7 @@ class PowerLimit {
 /// Why the deployment's limit is too low to set, or to predict.
 std::optional<std::string> power_limit_refusal(const Deployment& deployment);
 
-/// What sets the deployment's limit on every GPU of a node. Nothing if it has none.
-std::optional<std::string> power_limit_command(const Deployment& deployment);
+/// What sets the deployment's limit on these GPUs of a node, or on all. Nothing if it has none.
+std::optional<std::string> power_limit_command(const Deployment& deployment, const std::vector<int>& devices = {});
 
 }  // namespace tokwatt::planner

@@ -87,8 +87,7 @@ StepModel::StepModel(const Deployment& deployment, const Constants& constants)
   const catalog::Gpu& gpu = deployment.hardware.gpu;
   bytes_per_s_ = gpu.bandwidth_gb_per_s.required() * 1e9 * constants_.bandwidth_fraction;
   flops_per_s_ = gpu.bf16_tflops.required() * 1e12 * constants_.mfu;
-  idle_w_ = constants.idle_factor * gpu.idle_w.value.value_or(constants.idle_share * tdp_w_.value_or(0));
-  idle_w_ = std::min(idle_w_, tdp_w_.value_or(idle_w_) * constants.power_cap_share);
+  idle_w_ = idle_w_of(gpu, constants);
   if (settings_.power_limit_w) power_limit_.emplace(*settings_.power_limit_w, gpu, idle_w_, constants);
   power_factor_ = gpu.unified_memory ? constants.unified_power_share : 1;
   if (layout_.ep) busiest_rank_lead_ = constants_.expert_imbalance * std::sqrt(2 * std::log(layout_.expert_ranks()));

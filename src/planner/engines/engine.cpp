@@ -23,11 +23,11 @@ Site site_of(const Deployment& deployment, int server, const Additions& addition
 
 }  // namespace
 
-const Engine& engine_of(EngineId id) {
+const EngineProfile& engine_of(EngineId id) {
   return id == EngineId::vllm ? vllm_engine : id == EngineId::sglang ? sglang_engine : trtllm_engine;
 }
 
-const Engine& engine_named(std::string_view name) {
+const EngineProfile& engine_named(std::string_view name) {
   const auto same = [&](std::string_view known) {
     return std::equal(
         name.begin(), name.end(), known.begin(), known.end(),

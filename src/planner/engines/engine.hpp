@@ -28,7 +28,8 @@ struct SchedulingRules {
 
 struct LaunchStep {
   int box = 0;
-  std::string command;  ///< BOX-N-ADDRESS in it stands for that box's address
+  std::string command;         ///< NODE-N-ADDRESS in it stands for that node's address
+  std::string_view role = {};  ///< among pools: prefill, decode or router
 };
 
 /// What every server of a deployment is given besides, such as its role in a pool.
@@ -39,7 +40,7 @@ struct Additions {
 
 struct Site;
 
-struct Engine {
+struct EngineProfile {
   using Check = std::optional<std::string> (*)(const Deployment&);
 
   EngineId id;
@@ -62,10 +63,10 @@ struct Engine {
 
 inline constexpr std::array all_engines{EngineId::vllm, EngineId::sglang, EngineId::trtllm};
 
-const Engine& engine_of(EngineId id);
-inline const Engine& engine_of(const Deployment& deployment) { return engine_of(deployment.settings.engine); }
+const EngineProfile& engine_of(EngineId id);
+inline const EngineProfile& engine_of(const Deployment& deployment) { return engine_of(deployment.settings.engine); }
 /// By its key or its name, in any case. Throws InputError.
-const Engine& engine_named(std::string_view name);
+const EngineProfile& engine_named(std::string_view name);
 
 /// The engine's limits for this GPU and layout.
 StepLimits usual_step_limits(const Deployment& deployment);

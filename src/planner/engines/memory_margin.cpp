@@ -16,7 +16,8 @@ MemoryMap with_margin(const Deployment& deployment, const Constants& constants) 
   constexpr double fixed_gib = 0.5;
   constexpr double share_of_weights = 0.005;
   MemoryMap memory = memory_map(deployment, constants);
-  const double graphs_gib = counts_graphs(deployment.settings) && !memory.worst.graphs_from_pool ? memory.worst.cuda_graph_gib : 0;
+  const double graphs_gib =
+      counts_graphs(deployment.settings) && !memory.worst.graphs_from_pool ? memory.worst.cuda_graph_gib : 0;
   const double margin_gib = graphs_gib + fixed_gib + share_of_weights * memory.worst.weights_gib;
   const double kept = memory.worst.kv_pool_gib > margin_gib ? 1 - margin_gib / memory.worst.kv_pool_gib : 0;
   memory.worst.kv_pool_gib *= kept;

@@ -2,9 +2,11 @@
 #include "planner/engines/pool_launch.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "base/format.hpp"
 #include "planner/cost/network.hpp"
+#include "planner/cost/power_limit.hpp"
 #include "planner/engines/profile.hpp"
 #include "planner/engines/vllm.hpp"
 
@@ -143,8 +145,22 @@ std::optional<std::string> pairing_doubt(const Pools& pools) {
                    narrow, wide);
 }
 
+std::vector<LaunchStep> pool_limit_steps(const Pools& pools) {
+  const int node_gpus = pools.node.gpus_per_box;
+  std::map<std::pair<int, const Deployment*>, std::vector<int>> devices;
+  for (const Seat& seat : pools.seats()) {
+    for (int gpu = seat.first_gpu; gpu < seat.first_gpu + seat.worker->layout.gpus(); ++gpu)
+      devices[{seat.node + gpu / node_gpus, seat.worker}].push_back(gpu % node_gpus);
+  }
+  std::vector<LaunchStep> steps;
+  for (const auto& [place, gpus] : devices) {
+    if (const auto command = power_limit_command(*place.second, gpus)) steps.push_back({place.first, *command});
+  }
+  return steps;
+}
+
 std::vector<LaunchStep> pool_launch_steps(const Pools& pools, const Constants& constants) {
-  const Engine& engine = engine_of(pools.decode.worker);
+  const EngineProfile& engine = engine_of(pools.decode.worker);
   const int nodes = pools.nodes();
   const auto add_role = engine.id == EngineId::vllm     ? add_vllm_role
                         : engine.id == EngineId::sglang ? add_sglang_role
@@ -163,10 +179,11 @@ std::vector<LaunchStep> pool_launch_steps(const Pools& pools, const Constants& c
     for (LaunchStep& step : engine.server_steps(worker, constants, site)) {
       if (engine.id == EngineId::vllm && nodes > 1)
         step.command.insert(0, formatted("VLLM_NIXL_SIDE_CHANNEL_HOST={} ", address_of(step.box)));
+      step.role = name_of(worker.role);
       steps.push_back(std::move(step));
     }
   }
-  steps.push_back({0, router_command(engine.id, workers, nodes)});
+  steps.push_back({0, router_command(engine.id, workers, nodes), "router"});
   return steps;
 }
 

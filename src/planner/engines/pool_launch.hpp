@@ -22,4 +22,7 @@ std::optional<std::string> pairing_doubt(const Pools& pools);
 /// Every worker's commands, and last the router's, which takes the requests at port 8000 of node 0.
 std::vector<LaunchStep> pool_launch_steps(const Pools& pools, const Constants& constants);
 
+/// What gives each pool's GPUs their own power limit.
+std::vector<LaunchStep> pool_limit_steps(const Pools& pools);
+
 }  // namespace tokwatt::planner

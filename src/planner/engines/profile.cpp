@@ -9,7 +9,7 @@ std::string Site::command(CommandWords line) const {
   return environment + command_line(line.words);
 }
 
-std::string address_of(int box) { return formatted("BOX-{}-ADDRESS", box); }
+std::string address_of(int box) { return formatted("NODE-{}-ADDRESS", box); }
 
 std::string visible_devices(const catalog::Gpu& gpu, int first, int count) {
   std::vector<std::string> devices;

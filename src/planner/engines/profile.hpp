@@ -10,9 +10,9 @@
 // What the engines' profiles are written with.
 namespace tokwatt::planner {
 
-extern const Engine vllm_engine;
-extern const Engine sglang_engine;
-extern const Engine trtllm_engine;
+extern const EngineProfile vllm_engine;
+extern const EngineProfile sglang_engine;
+extern const EngineProfile trtllm_engine;
 
 inline constexpr int first_port = 8000;
 

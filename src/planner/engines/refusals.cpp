@@ -40,7 +40,7 @@ bool has_sparse_latent_attention(const catalog::Model& model) {
 std::optional<std::string> placement_doubt(const Deployment& deployment) {
   const Placement placement(deployment);
   if (placement.gpus_per_box % placement.replica_gpus != 0 && placement.replica_gpus % placement.gpus_per_box != 0) {
-    return formatted("Replicas of {} GPUs lie unevenly over boxes of {}, which {}'s flags cannot say",
+    return formatted("Replicas of {} GPUs lie unevenly over nodes of {}, which {}'s flags cannot say",
                      placement.replica_gpus, placement.gpus_per_box, engine_of(deployment).name);
   }
   if (vllm_needs_ray(deployment) && placement.replicas > 1)
@@ -51,7 +51,7 @@ std::optional<std::string> placement_doubt(const Deployment& deployment) {
 }  // namespace
 
 std::optional<std::string> model_refusal(const Deployment& deployment) {
-  const Engine& engine = engine_of(deployment);
+  const EngineProfile& engine = engine_of(deployment);
   const catalog::Model& model = deployment.model;
   const catalog::Gpu& gpu = deployment.hardware.gpu;
   if (has_sparse_latent_attention(model) && (gpu.generation == "ampere" || gpu.generation == "ada")) {
@@ -81,7 +81,7 @@ std::optional<std::string> layout_refusal(const Deployment& deployment) {
 }
 
 std::optional<std::string> layout_doubt(const Deployment& deployment) {
-  const Engine& engine = engine_of(deployment);
+  const EngineProfile& engine = engine_of(deployment);
   const Layout& layout = deployment.layout;
   const catalog::Model& model = deployment.model;
   if (deployment.settings.mtp > 0 && layout.pp > 1) {

@@ -160,16 +160,16 @@ std::vector<LaunchStep> sglang_server_steps(const Deployment& deployment, const 
 }  // namespace
 
 // The share of answers that it makes room for starts at 0.7, and sinks to 0.14 of that while none is retracted.
-const Engine sglang_engine{.id = EngineId::sglang,
-                           .key = "sglang",
-                           .name = "SGLang",
-                           .rules = {.prompts_first = true, .answer_share_reserved = 0.7 * 0.14},
-                           .preallocates_state = true,
-                           .step_limits = sglang_step_limits,
-                           .memory_share = sglang_memory_share,
-                           .model_refusal = sglang_model_refusal,
-                           .layout_refusal = sglang_layout_refusal,
-                           .format_doubt = sglang_format_doubt,
-                           .server_steps = sglang_server_steps};
+const EngineProfile sglang_engine{.id = EngineId::sglang,
+                                  .key = "sglang",
+                                  .name = "SGLang",
+                                  .rules = {.prompts_first = true, .answer_share_reserved = 0.7 * 0.14},
+                                  .preallocates_state = true,
+                                  .step_limits = sglang_step_limits,
+                                  .memory_share = sglang_memory_share,
+                                  .model_refusal = sglang_model_refusal,
+                                  .layout_refusal = sglang_layout_refusal,
+                                  .format_doubt = sglang_format_doubt,
+                                  .server_steps = sglang_server_steps};
 
 }  // namespace tokwatt::planner

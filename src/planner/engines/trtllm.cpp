@@ -124,16 +124,16 @@ std::vector<LaunchStep> trtllm_server_steps(const Deployment& deployment, const 
 }  // namespace
 
 // Its default policy, GUARANTEED_NO_EVICT, admits a request only if every running one can then finish.
-const Engine trtllm_engine{.id = EngineId::trtllm,
-                           .key = "trtllm",
-                           .name = "TensorRT-LLM",
-                           .rules = {.answer_share_reserved = 1},
-                           .preallocates_state = true,
-                           .step_limits = [](const catalog::Gpu&, int) { return StepLimits{8192, 2048}; },
-                           .memory_share = [](const catalog::Gpu&) { return Settings().gpu_memory_utilization; },
-                           .model_refusal = trtllm_model_refusal,
-                           .layout_refusal = trtllm_layout_refusal,
-                           .format_doubt = trtllm_format_doubt,
-                           .server_steps = trtllm_server_steps};
+const EngineProfile trtllm_engine{.id = EngineId::trtllm,
+                                  .key = "trtllm",
+                                  .name = "TensorRT-LLM",
+                                  .rules = {.answer_share_reserved = 1},
+                                  .preallocates_state = true,
+                                  .step_limits = [](const catalog::Gpu&, int) { return StepLimits{8192, 2048}; },
+                                  .memory_share = [](const catalog::Gpu&) { return Settings().gpu_memory_utilization; },
+                                  .model_refusal = trtllm_model_refusal,
+                                  .layout_refusal = trtllm_layout_refusal,
+                                  .format_doubt = trtllm_format_doubt,
+                                  .server_steps = trtllm_server_steps};
 
 }  // namespace tokwatt::planner

@@ -125,17 +125,17 @@ std::vector<LaunchStep> vllm_server_steps(const Deployment& deployment, const Co
 
 }  // namespace
 
-const Engine vllm_engine{.id = EngineId::vllm,
-                         .key = "vllm",
-                         .name = "vLLM",
-                         .rules = {},
-                         .preallocates_state = false,
-                         .step_limits = [](const catalog::Gpu& gpu, int) { return vllm_step_limits(gpu); },
-                         .memory_share = [](const catalog::Gpu&) { return Settings().gpu_memory_utilization; },
-                         .model_refusal = vllm_model_refusal,
-                         .layout_refusal = [](const Deployment&) { return std::optional<std::string>(); },
-                         .format_doubt = vllm_format_doubt,
-                         .server_steps = vllm_server_steps};
+const EngineProfile vllm_engine{.id = EngineId::vllm,
+                                .key = "vllm",
+                                .name = "vLLM",
+                                .rules = {},
+                                .preallocates_state = false,
+                                .step_limits = [](const catalog::Gpu& gpu, int) { return vllm_step_limits(gpu); },
+                                .memory_share = [](const catalog::Gpu&) { return Settings().gpu_memory_utilization; },
+                                .model_refusal = vllm_model_refusal,
+                                .layout_refusal = [](const Deployment&) { return std::optional<std::string>(); },
+                                .format_doubt = vllm_format_doubt,
+                                .server_steps = vllm_server_steps};
 
 StepLimits vllm_step_limits(const catalog::Gpu& gpu, int minor) {
   const bool recent = minor >= first_like_0_36;

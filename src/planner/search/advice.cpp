@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/format.hpp"
+#include "planner/search/fleet.hpp"
 #include "planner/search/formats.hpp"
 #include "planner/search/power_flags.hpp"
 
@@ -80,11 +81,26 @@ void warn_of_pick(Recommendation& result, const Option& option, const Goal& goal
          "A lower precision than the checkpoint's may change the model's quality, which tokwatt does not predict. "
          "Evaluate it on your own tasks.");
   }
-  if ((goal.power_budget_w || goal.pue > 1) && option.facility && !option.facility->counts_hosts) {
+  if (goal.power_budget_w && option.facility->peak_w > *goal.power_budget_w) {
+    warn("peak_over_budget", formatted("{}: the budget holds for the predicted mean. With every GPU at its limit the "
+                                       "facility draws {}; --power-limit lowers that.",
+                                       name, power_text(option.facility->peak_w)));
+  }
+  if (goal.asks_of_facility() && option.facility && !option.facility->counts_hosts) {
     warn("facility_gpus_only", formatted("The catalog has no watts for a node of {}, so its facility power counts only "
                                          "the GPUs. Give the rest, for each GPU, with --host-power.",
                                          printable(option.gpu)));
   }
+}
+
+void warn_of_unpriced(Recommendation& result) {
+  std::vector<std::string> gpus;
+  for (const Option& option : result.options) {
+    if (option.best && !option.cost_per_hour) gpus.push_back(printable(option.gpu));
+  }
+  if (!result.picks.back() || gpus.empty()) return;
+  result.warnings.push_back(
+      {"unpriced", formatted("The least cost leaves out {}, for lack of a --price or of watts.", joined(gpus, ", "))});
 }
 
 std::vector<UntriedLever> untried_levers(const Space& space) {
@@ -136,6 +152,7 @@ void add_advice(Recommendation& result, const Space& space, const Misses& misses
   for (const std::optional<std::size_t>& place : result.picks) {
     if (place) warn_of_pick(result, result.options[*place], goal);
   }
+  warn_of_unpriced(result);
   if (goal.limits.tpot_s && result.workload.output_len <= 1)
     result.warnings.push_back(
         {"target_unused", "Answers of one token have no time per token, so that target limits nothing."});
@@ -144,7 +161,7 @@ void add_advice(Recommendation& result, const Space& space, const Misses& misses
     Deployment deployment{.hardware = hardware_of(option.flags, inputs.catalog)};
     deployment.settings.power_limit_w = option.power_limit_w;
     add_power_cautions(result.warnings, deployment.hardware.gpu, inputs.request);
-    for (Warning& warning : power_limit_warnings(deployment, option.flags))
+    for (Warning& warning : power_limit_warnings(deployment, option.flags, inputs.constants.values))
       add_once(result.warnings, std::move(warning));
   }
   result.not_tried = untried_levers(space);

@@ -69,7 +69,7 @@ bool Coverage::has_pair(const Deployment& deployment) const {
 
 std::vector<std::string> Coverage::departures(const Deployment& deployment, double batch, double context) const {
   constexpr double margin = 1.25;
-  const Engine& engine = engine_of(deployment);
+  const EngineProfile& engine = engine_of(deployment);
   const auto of_engine = [&](const auto& each) { return each.first.engine == engine.key; };
   if (cases.empty() ? engine.id != EngineId::vllm : std::none_of(cases.begin(), cases.end(), of_engine))
     return {formatted("the engine {}", engine.name)};

@@ -24,12 +24,15 @@ struct Fleet {
   std::optional<double> cost_per_hour;
   std::optional<Boxes> boxes;
   std::optional<Facility> facility;
+  std::optional<double> ranked_w;
 
   /// In the order of `pick_names`. An unknown one is infinite.
   [[nodiscard]] std::array<double, 3> burdens() const;
   /// One with unknown watts keeps no budget.
   [[nodiscard]] bool keeps_budget(const Goal& goal) const;
 };
+
+std::optional<double> price_per_gpu_hour(const std::string& gpu, const Goal& goal, const Question& prices);
 
 Fleet fleet_of(const Draw& draw, const CandidateServer& server, const Goal& goal, const Question& prices);
 Fleet fleet_of(const Option& option);

@@ -180,10 +180,13 @@ class FrontSearch {
     }
     const double watts = option.facility->power_w;
     least_budget_w_ = std::min(least_budget_w_.value_or(watts), watts);
-    misses_->add(option.gpu, Status::over_budget,
-                 formatted("{} GPUs meet the targets, but take {} of a budget of {}", option.gpus, power_text(watts),
-                           power_text(*goal_->power_budget_w)),
-                 watts);
+    const bool rated_hosts = option.facility->counts_hosts && !goal_->host_power_w;
+    misses_->add(
+        option.gpu, Status::over_budget,
+        formatted("meeting the targets takes {} of them and {}, of a budget of {}{}", option.gpus, power_text(watts),
+                  power_text(*goal_->power_budget_w),
+                  rated_hosts ? "; that counts whole nodes at their rating, unless you give --host-power" : ""),
+        watts);
   }
 
   /// Goes through the contenders that `among` takes, from the most hopeful.

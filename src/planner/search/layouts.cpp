@@ -21,7 +21,8 @@ std::string shortfall(const Deployment& deployment, const MemoryMap& memory) {
   const RankMemory& rank = memory.worst;
   if (rank.kv_pool_gib <= 0) {
     return formatted(
-        "{} does not fit: each GPU needs {:.1f} GiB before any KV cache ({:.1f} of it for weights), and may use {:.1f}",
+        "{} does not fit: each GPU needs {:.1f} GiB before any KV cache ({:.1f} of it for weights), and may use only "
+        "{:.1f} GiB",
         describe(deployment.layout), memory.budget_gib - rank.kv_pool_gib, rank.weights_gib, memory.budget_gib);
   }
   return formatted(

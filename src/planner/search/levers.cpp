@@ -31,8 +31,8 @@ std::string checked_value(Lever lever, const std::string& value) {
   if (lever == Lever::serving) {
     choice_for(flag.name(), value, {"aggregated", "disaggregated"});
   } else if (lever == Lever::power_limit) {
-    if (value.ends_with('%')) return formatted("{:g}%", 100 * fraction_for(flag.name(), value, {0.2, 1}));
-    return formatted("{:g}", watts_for(flag.name(), value));
+    if (!value.ends_with('%')) return formatted("{:g}", watts_for(flag.name(), value));
+    return formatted("{:g}%", number_for(flag.name() + " in percent", value.substr(0, value.size() - 1), {20, 100}));
   } else {
     Question scratch;
     set_field(scratch, flag.key, value);
@@ -77,24 +77,6 @@ std::vector<std::string> Levers::words_with(Question request) const {
     if (!values(lever).empty()) words.insert(words.end(), {flag_of(lever).name(), joined(values(lever), ",")});
   }
   return words;
-}
-
-double watts_for(const std::string& flag, const std::string& text) {
-  std::string number = text;
-  std::erase(number, ' ');
-  double unit_w = 1;
-  for (const auto& [suffix, watts] :
-       {std::pair<std::string_view, double>{"MW", 1e6}, {"kW", 1e3}, {"kw", 1e3}, {"KW", 1e3}, {"W", 1}, {"w", 1}}) {
-    if (!number.ends_with(suffix)) continue;
-    number.resize(number.size() - suffix.size());
-    unit_w = watts;
-    break;
-  }
-  constexpr double most_w = 1e11;
-  const std::optional<double> value = parse_number(number);
-  if (!value || !(*value * unit_w >= 1 && *value * unit_w <= most_w))
-    throw InputError(formatted("{} takes a power, such as 500W, 200kW or 1.5MW, not '{}'.", flag, printable(text)));
-  return *value * unit_w;
 }
 
 }  // namespace tokwatt::planner

@@ -39,7 +39,4 @@ class Levers {
   std::array<std::vector<std::string>, all_levers.size()> values_;
 };
 
-/// "200kW", "1.5 MW", "800W" or "800" as watts. Throws InputError, naming `flag`.
-double watts_for(const std::string& flag, const std::string& text);
-
 }  // namespace tokwatt::planner

@@ -86,8 +86,12 @@ Headroom headroom(const Deployment& deployment, const Constants& constants, cons
 Deployment startable_deployment(const Inputs& inputs) {
   Deployment deployment = deployment_of(inputs.request, inputs.model, inputs.catalog);
   if (auto obstacle = settle(deployment, inputs.request, inputs.constants.values)) {
-    throw Refusal(*obstacle, nearest_that_works(inputs, deployment),
-                  obstacle->memory ? narrower_that_fits(inputs, deployment) : std::nullopt);
+    const std::optional<Question> nearest = nearest_that_works(inputs, deployment);
+    const catalog::Hardware& hardware = deployment.hardware;
+    if (nearest && *nearest->gpus * *nearest->boxes > std::max(*nearest->gpus, hardware.rack_gpus) &&
+        hardware.network.nic.empty())
+      obstacle->reason += ". Several such nodes also need a --nic, of those in `tokwatt catalog nics`";
+    throw Refusal(*obstacle, nearest, obstacle->memory ? narrower_that_fits(inputs, deployment) : std::nullopt);
   }
   return deployment;
 }

@@ -34,7 +34,8 @@ void warn_of_deployment(Plan& plan, const Question& request, const Constants& co
                                     deployment.hardware.gpus_per_box, usual_box, usual_box));
   }
   add_power_cautions(plan.warnings, gpu, request);
-  for (Warning& warning : power_limit_warnings(deployment, request)) plan.warnings.push_back(std::move(warning));
+  for (Warning& warning : power_limit_warnings(deployment, request, constants))
+    plan.warnings.push_back(std::move(warning));
   if (!gpu.usable_gib.value) {
     warn("nameplate_memory",
          formatted("The memory that software sees on the {} is not known, so its nameplate {:g} GB stands, as GiB. "
@@ -125,7 +126,7 @@ void warn_of_capacity(Plan& plan, const ServiceModel& model) {
   const int replicas = plan.deployment.layout.dp;
   const double backlogged_rate =
       replicas * model.capacity().backlogged.means.requests_per_s / model.script().mean_turns;
-  if (workload.rate && !plan.serving.overloaded && backlogged_rate < 0.8 * plan.max_rate) {
+  if (workload.rate && !plan.serving.overloaded && model.is_fragile()) {
     plan.warnings.push_back(
         {"capacity_fragile",
          formatted("The {:.3g} {}/s holds only for even load. Once a burst has filled the KV pool it serves {:.3g}, so "

@@ -7,6 +7,7 @@
 #include "base/values.hpp"
 #include "catalog/words.hpp"
 #include "planner/engines/pool_launch.hpp"
+#include "planner/search/formats.hpp"
 #include "planner/search/plan.hpp"
 
 namespace tokwatt::planner {
@@ -49,14 +50,16 @@ Pool startable_pool(const Inputs& inputs, Role role) {
   Pool pool{worker_of(flag.request, role, flag.layout, inputs.model, inputs.catalog), flag.workers};
   std::optional<Obstacle> obstacle = settle(pool.worker, flag.request, inputs.constants.values);
   if (!obstacle) return pool;
-  const auto nearest = nearest_that_works({flag.request, inputs.catalog, inputs.model, inputs.constants}, pool.worker);
-  if (!nearest) throw Refusal(*obstacle, std::nullopt);
+  const Inputs own{flag.request, inputs.catalog, inputs.model, inputs.constants};
+  const auto nearest = nearest_that_works(own, pool.worker);
+  const auto format = obstacle->memory ? narrower_that_fits(own, pool.worker) : std::nullopt;
+  if (!nearest) throw Refusal(*obstacle, std::nullopt, format);
   Question flags{.max_model_len = nearest->max_model_len};
   std::string& text = (role == Role::prefill ? flags.prefill : flags.decode)
                           .emplace(pool_flag(flag.workers, {*nearest->tp, *nearest->pp, *nearest->dp, nearest->ep}));
   if (nearest->max_num_seqs) text += formatted(",max_num_seqs={}", *nearest->max_num_seqs);
   obstacle->reason = formatted("in the {} pool, {}", name_of(role), obstacle->reason);
-  throw Refusal(*obstacle, flags);
+  throw Refusal(*obstacle, flags, format);
 }
 
 }  // namespace
@@ -138,8 +141,8 @@ Pools startable_pools(const Inputs& inputs) {
   if (!request.boxes && !request.preset) return pools;
   const int nodes = hardware_of(request, inputs.catalog).boxes;
   if (pools.nodes() > nodes) {
-    throw InputError(formatted("the pools take {} nodes of {} GPUs, and the hardware has {}. Pass --nodes {}.",
-                               pools.nodes(), pools.node.gpus_per_box, nodes, pools.nodes()));
+    throw InputError(formatted("the pools take {} such nodes, and the hardware has {}. Pass --nodes {}.", pools.nodes(),
+                               nodes, pools.nodes()));
   }
   return pools;
 }

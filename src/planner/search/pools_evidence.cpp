@@ -46,14 +46,15 @@ Accuracy pools_accuracy(const ConstantSet& constants, const Deployment& decode) 
 
 Evidence pools_evidence(const ConstantSet& constants, const Deployment& decode) {
   Evidence evidence = evidence_for(constants, decode);
-  const Engine& engine = engine_of(decode);
+  const EngineProfile& engine = engine_of(decode);
   const int rows = pools_record().at("rows").value(formatted("{} {}", engine.key, decode.hardware.gpu.id), 0);
   evidence.energy_measured = false;
   if (rows > 0) {
     evidence.support = std::min(evidence.support, Support::related);
     evidence.rows = evidence.rows.value_or(0) + rows;
-    evidence.summary = formatted("Checked against {} measured run{} of separate pools with {} on {}; none with power.",
-                                 rows, rows == 1 ? "" : "s", engine.name, decode.hardware.gpu.id);
+    evidence.summary =
+        formatted("Checked against, but not fitted to, {} run{} of separate pools with {} on {}; none with power.",
+                  rows, rows == 1 ? "" : "s", engine.name, decode.hardware.gpu.id);
   } else {
     evidence.support = std::max(evidence.support, Support::related);
     evidence.summary += " No run of separate pools has this engine and GPU.";

@@ -30,19 +30,35 @@ PoolsModel model_for(const Pools& pools, const Constants& constants, Scripts& sc
   return {{prefill, pools.prefill.workers}, {decode, pools.decode.workers}, pools.node};
 }
 
+/// More workers may not fit beside the others, and may then fill the network.
+std::string with_more_workers(const PoolsModel& model, PoolStage stage, int count, const char* unit) {
+  PoolsModel::Workers prefill = model.prefill();
+  PoolsModel::Workers decode = model.decode();
+  (stage == PoolStage::prefill ? prefill : decode).count = count;
+  const std::string remedy = formatted(" {} {} workers would keep up with it", count, name_of(stage));
+  try {
+    const PoolsModel larger(prefill, decode, model.pools().node);
+    if (larger.narrowest() != PoolStage::kv_transfer) return remedy + ".";
+    return formatted("{}, but moving the KV cache would limit them to {} {}/s.", remedy, figure_text(larger.max_rate()),
+                     unit);
+  } catch (const MissingValue&) {
+    return remedy + ", on more than one node.";
+  }
+}
+
 Constraint narrowest_stage(const PoolsModel& model, const char* unit) {
   const PoolStage stage = model.narrowest();
   if (stage == PoolStage::kv_transfer) {
     return {"kv_transfer", formatted("Moving the KV cache limits it, before either pool is full. A faster {} or a "
                                      "narrower --kv lifts that.",
-                                     model.transfer().over_network ? "--nic" : "--link")};
+                                     model.transfer().over_network ? "--nic and --fabric, more --nics" : "--link")};
   }
   const bool prefill = stage == PoolStage::prefill;
   const PoolStage other = prefill ? PoolStage::decode : PoolStage::prefill;
   const int workers = (prefill ? model.prefill() : model.decode()).count;
   const double even = std::round(workers * model.max_rate(other) / model.max_rate());
   const std::string remedy =
-      even > workers ? formatted(" {:.0f} {} workers would keep up with it.", even, name_of(stage)) : "";
+      even > workers ? with_more_workers(model, stage, static_cast<int>(std::min(even, 1e6)), unit) : "";
   return {formatted("{}_pool", name_of(stage)),
           formatted("The {} pool fills first; the {} pool could serve {} {}/s.{}", name_of(stage), name_of(other),
                     figure_text(model.max_rate(other)), unit, remedy)};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "planner/cost/power_limit.hpp"
 
 namespace tokwatt::planner {
 namespace {
@@ -32,7 +33,8 @@ std::optional<double> power_limit_of(const Question& request, const catalog::Gpu
   return gpu.tdp_w.value && limit_w >= gpu.tdp_w.value ? std::nullopt : limit_w;
 }
 
-std::vector<Warning> power_limit_warnings(const Deployment& deployment, const Question& request) {
+std::vector<Warning> power_limit_warnings(const Deployment& deployment, const Question& request,
+                                          const Constants& constants) {
   const catalog::Gpu& gpu = deployment.hardware.gpu;
   const std::optional<double> limit_w = deployment.settings.power_limit_w;
   std::vector<Warning> warnings;
@@ -54,6 +56,13 @@ std::vector<Warning> power_limit_warnings(const Deployment& deployment, const Qu
          formatted("{:g} W is under 60 % of the {}'s rating. GPUs differ most there, so the error may be "
                    "larger than its band, and the driver may not go so low. `tokwatt tune` measures it.",
                    *limit_w, printable(gpu.name))});
+  }
+  if (const double least_w = least_working_w(gpu, constants); limit_w && *limit_w < least_w) {
+    warnings.push_back(
+        {"power_limit_overrun",
+         formatted("At its lowest clocks the {} is predicted to draw {:.0f} W under load, so it overruns a limit of "
+                   "{:g} W, and a lower one changes nothing.",
+                   printable(gpu.name), least_w, *limit_w)});
   }
   return warnings;
 }

@@ -18,6 +18,7 @@ catalog::Hardware at_rated_power(catalog::Hardware hardware, const Question& req
 std::optional<double> power_limit_of(const Question& request, const catalog::Gpu& gpu, const catalog::Catalog& catalog);
 
 /// What there is to say of the limit that was asked for.
-std::vector<Warning> power_limit_warnings(const Deployment& deployment, const Question& request);
+std::vector<Warning> power_limit_warnings(const Deployment& deployment, const Question& request,
+                                          const Constants& constants);
 
 }  // namespace tokwatt::planner

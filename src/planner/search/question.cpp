@@ -19,7 +19,7 @@ void read(const Flag& flag, std::string_view text, bool& field) {
 }
 
 void read(const Flag& flag, std::string_view text, std::optional<double>& field) {
-  field = parse_number(text);
+  field = flag.key == "power_limit" ? watts_for(flag.name(), std::string(text)) : parse_number(text);
   if (!field || *field < flag.low || *field > flag.high) {
     throw InputError(
         formatted("{} takes a number from {} to {}, not '{}'.", flag.name(), flag.low, flag.high, printable(text)));

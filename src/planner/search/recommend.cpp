@@ -13,6 +13,12 @@
 namespace tokwatt::planner {
 namespace {
 
+/// Otherwise a GPU would win for the very reason that its host's watts are unknown.
+bool knows_every_host(const Inputs& inputs) {
+  const std::vector<CandidateServer> servers = candidate_servers(inputs);
+  return std::all_of(servers.begin(), servers.end(), [](const CandidateServer& server) { return server.host_rated_w; });
+}
+
 /// With each price under its GPU's own id.
 Goal checked(Goal goal, const Inputs& inputs) {
   if (inputs.request.concurrency || (!inputs.request.rate && !inputs.request.trace)) {
@@ -44,6 +50,7 @@ Goal checked(Goal goal, const Inputs& inputs) {
     }
   }
   goal.price_per_gpu_hour = std::move(prices);
+  goal.by_facility = goal.asks_of_facility() && (goal.host_power_w || knows_every_host(inputs));
   return goal;
 }
 
@@ -105,6 +112,7 @@ Recommendation recommend(const Inputs& inputs, const Goal& goal, const ProgressO
   result.options = std::move(findings.options);
   result.candidates = space.contenders().size();
   result.simulated = findings.simulated;
+  result.by_facility = resolved.by_facility;
   rank(result);
   result.blocked = misses.blocked(result.options);
   add_advice(result, space, misses);

@@ -29,6 +29,10 @@ struct Goal {
   std::optional<double> host_power_w = {};  ///< of the rest of a node, for each GPU; in place of the catalog's
   bool list_all = false;    ///< where no lever varies, every layout is an option, even one that cannot win
   bool exhaustive = false;  ///< everything is simulated in full, whatever its estimate
+  /// Set by the search: energy is ranked and billed at the facility's meter, and not as the GPUs' own.
+  bool by_facility = false;
+
+  [[nodiscard]] bool asks_of_facility() const { return power_budget_w || pue > 1 || host_power_w; }
 };
 
 /// Whole boxes, where the catalog has their watts.
@@ -100,6 +104,7 @@ struct Option {
   std::optional<std::string> limit_command;
   std::optional<double> rate_after_burst;  ///< once one has filled the KV pool, where that is less than is asked for
   std::optional<double> slow_end;          ///< the slowdown behind the low end of `max_rate_band`
+  std::optional<double> ranked_w;          ///< by which it has the least energy or not: the GPUs' or the facility's
 };
 
 /// "19 x TP 1 x DP 4 + EP"
@@ -143,6 +148,7 @@ struct Recommendation {
   std::vector<UntriedLever> not_tried;
   std::size_t candidates = 0;  ///< that would start
   std::size_t simulated = 0;
+  bool by_facility = false;  ///< as Goal's
 
   [[nodiscard]] double output_tokens_per_s() const;
   [[nodiscard]] std::optional<double> j_per_token(std::optional<double> power_w) const;

@@ -116,7 +116,7 @@ Settings settings_of(const Question& request, const catalog::Model& model, const
   if (request.prefill || request.decode)
     throw InputError(
         "only `tokwatt plan` takes --prefill and --decode. `tokwatt recommend --serving any` tries pools.");
-  const Engine& engine = engine_named(request.engine.value_or("vllm"));
+  const EngineProfile& engine = engine_named(request.engine.value_or("vllm"));
   const StepLimits usual = engine.step_limits(gpu, 1);
   Settings settings{
       .kv = request.kv && *request.kv != "auto" ? catalog::format_named(*request.kv) : vllm_kv_format(model),
@@ -159,7 +159,13 @@ Settings settings_of(const Question& request, const catalog::Model& model, const
 
 Deployment deployment_of(const Question& request, const catalog::Model& model, const catalog::Catalog& catalog) {
   Deployment deployment{.model = model, .hardware = hardware_of(request, catalog)};
-  deployment.layout = layout_of(request, deployment.hardware);
+  const catalog::Hardware& hardware = deployment.hardware;
+  deployment.layout = layout_of(request, hardware);
+  // A pipeline through all of a rack's nodes would serve a tenth as much.
+  if (request.preset && hardware.rack_gpus > 0 && !request.tp && !request.pp && !request.dp) {
+    deployment.layout = model.has_experts() ? Layout{1, 1, hardware.gpus(), true}
+                                            : Layout{hardware.gpus_per_box, 1, hardware.boxes, request.ep};
+  }
   deployment.settings = settings_of(request, model, deployment.hardware.gpu, catalog);
   return deployment;
 }

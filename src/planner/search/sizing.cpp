@@ -111,6 +111,9 @@ double Sizer::worker_rate(std::size_t unit, Effort effort) {
 }
 
 std::optional<Sized> Sizer::size(const Contender& contender, Effort effort) {
+  // A short simulation misses the bursts that tip a server into evicting.
+  if (effort == Effort::screening && model_of(contender.prefill.value_or(contender.unit), effort).is_fragile())
+    effort = Effort::full;
   return contender.prefill ? size_pair(contender, effort) : size_replicas(contender.unit, effort);
 }
 
@@ -225,8 +228,9 @@ Sized Sizer::described(Option option, const Unit& unit, const Deployment& deploy
     draw.idle_w_each = *serving.idle_power_w * ranks * option.replicas / option.gpus;
   }
   const Fleet fleet = fleet_of(draw, *unit.server, goal, inputs.request);
-  std::tie(option.power_w, option.cost_per_hour, option.boxes, option.facility) =
-      std::tie(fleet.power_w, fleet.cost_per_hour, fleet.boxes, fleet.facility);
+  std::tie(option.power_w, option.cost_per_hour, option.boxes, option.facility, option.ranked_w) =
+      std::tie(fleet.power_w, fleet.cost_per_hour, fleet.boxes, fleet.facility, fleet.ranked_w);
+  option.flags.price_per_gpu_hour = price_per_gpu_hour(option.gpu, goal, inputs.request);
 
   const Accuracy accuracy = option.decode ? pools_accuracy(inputs.constants, deployment)
                                           : accuracy_for(inputs.constants, deployment, serving.batch, share.context());

@@ -103,6 +103,21 @@ PoolsSimulation PoolsModel::at_rate(double rate, double slowdown) const {
   return result;
 }
 
+std::optional<PoolsSimulation> PoolsModel::led_by_prefill(double clients, double slowdown,
+                                                          const PoolsSimulation& near) const {
+  // A prefill worker's script counts the answers as thinking, but for each conversation's last, and nothing of the way.
+  const Serving& decoding = near.decode;
+  const double unseen_s = near.transfer_s + decoding.ttft_s + (decoding.e2e_s - decoding.ttft_s) / script().mean_turns;
+  Simulation prefill =
+      prefill_.worker.with_clients((clients - decoding.requests_per_s * unseen_s) / prefill_.count, slowdown);
+  multiply_totals(prefill.means, prefill_.count);
+  const double rate = prefill.means.requests_per_s / script().mean_turns;
+  PoolsSimulation result = in_series(prefill, pool_at_rate(decode_, rate, slowdown));
+  if (result.whole.means.overloaded || rate >= max_rate(PoolStage::kv_transfer)) return std::nullopt;
+  result.whole.means.conversations = clients;
+  return result;
+}
+
 PoolsSimulation PoolsModel::with_clients(double clients, double slowdown) const {
   // The clients that are decoding or thinking set the rate, and the rate sets how many more wait for their prompts.
   const auto with_decoding = [&](double decoding) {
@@ -132,10 +147,14 @@ PoolsSimulation PoolsModel::with_clients(double clients, double slowdown) const 
   Serving& means = result.whole.means;
   const double left_over = clients - means.conversations;
   if (left_over > 2 * tolerance * clients) {
+    const bool link_is_full = max_rate(PoolStage::kv_transfer) < max_rate(PoolStage::prefill);
+    if (!link_is_full && script().has_later_turns()) {
+      if (auto led = led_by_prefill(clients, slowdown, result)) return std::move(*led);
+    }
     const double wait_s = left_over / means.requests_per_s;
     delay_answers(result.whole, wait_s);
     means.waiting += left_over;
-    if (max_rate(PoolStage::kv_transfer) < max_rate(PoolStage::prefill)) {
+    if (link_is_full) {
       result.transfer_s += wait_s;
     } else {
       result.prefill.ttft_s += wait_s;

@@ -54,6 +54,10 @@ class PoolsModel {
  private:
   [[nodiscard]] PoolsSimulation at_rate(double rate, double slowdown) const;
   [[nodiscard]] PoolsSimulation with_clients(double clients, double slowdown) const;
+  /// Conversations that outgrow the prefill pool's cache slow it, and it slows them, so that pool is the closed loop.
+  /// `near` is of about that load. Nothing if another stage could not keep up.
+  [[nodiscard]] std::optional<PoolsSimulation> led_by_prefill(double clients, double slowdown,
+                                                              const PoolsSimulation& near) const;
   [[nodiscard]] PoolsSimulation in_series(const Simulation& prefill, const Simulation& decode) const;
 
   Workers prefill_;

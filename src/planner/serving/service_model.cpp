@@ -220,6 +220,10 @@ const Capacity& ServiceModel::capacity() const {
   return *(capacity_ = std::move(capacity));
 }
 
+bool ServiceModel::is_fragile() const {
+  return capacity().backlogged.means.requests_per_s / script_->mean_turns < 0.8 * capacity().rate;
+}
+
 /// A burst can tip a server that evicts into serving only what it does with a backlog, well below its best.
 double ServiceModel::rate_sustained(const Capacity& even) const {
   constexpr double precision = 1.08;

@@ -59,6 +59,8 @@ class ServiceModel {
   [[nodiscard]] Simulation closed_loop(Offer offer) const;
   [[nodiscard]] Simulation open_loop(Offer offer) const;
   [[nodiscard]] const Capacity& capacity() const;
+  /// Whether a backlog serves clearly less than that.
+  [[nodiscard]] bool is_fragile() const;
   /// About how many conversations may be open before idle ones lose their cache. Nothing where they keep none.
   [[nodiscard]] std::optional<double> conversations_cached() const;
   /// About how many requests the KV pool has room to run.
