@@ -48,6 +48,13 @@ def test_windowed_layers_keep_only_their_window(tokwatt):
     assert result["memory"]["kv_bytes_per_request"] / GIB == pytest.approx(1.134, rel=0.01)
 
 
+@pytest.mark.parametrize(("gpu", "logged_gib"), [("h100-sxm", 64.38), ("rtx-pro-6000-server", 65.97)])
+def test_mxfp4_experts_are_padded_as_each_kernel_needs(tokwatt, gpu, logged_gib):
+    """github.com/vllm-project/vllm/issues/33155 has Hopper's kernels, and 23278 the portable ones."""
+    memory = tokwatt.json("plan", "--model", "gpt-oss-120b", "--gpu", gpu)["memory"]
+    assert memory["weights_gib"] == pytest.approx(logged_gib, rel=0.005)
+
+
 def test_a_layout_must_hold_one_whole_request(tokwatt):
     """github.com/ai-dynamo/dynamo/issues/10104"""
     flags = ("plan", *LLAMA_70B, "--weights", "fp8", "--max-model-len", 131072)

@@ -196,7 +196,8 @@ TEST(Properties, ThePartsOfMemoryFillItsBudget) {
   for (const auto& [command, constants, plan] : cases()) {
     ASSERT_GE(plan.memory.kv_tokens, plan.deployment.settings.max_model_len) << command;
     for (const RankMemory& rank : plan.memory.ranks) {
-      ASSERT_NEAR(rank.weights_gib + rank.activations_gib + rank.non_torch_gib + rank.kv_pool_gib,
+      const double graphs_gib = rank.graphs_from_pool ? rank.cuda_graph_gib : 0;
+      ASSERT_NEAR(rank.weights_gib + rank.activations_gib + rank.non_torch_gib + graphs_gib + rank.kv_pool_gib,
                   plan.memory.budget_gib, 1e-9)
           << command;
     }

@@ -99,7 +99,7 @@ std::vector<ConstantInfo> all_constants() {
        &Constants::logit_bytes},
       // The logs state these two. Fitted to pools, they would absorb other errors, which matters where a pool is small.
       {"non_torch_gib", "GiB", "Memory outside PyTorch", 0, 100, 0.25, 0, 0, &Constants::non_torch_gib},
-      {"collective_gib", "GiB", "Further memory outside PyTorch under TP or EP", 0, 100, 1.83, 0, 0,
+      {"collective_gib", "GiB", "Further memory outside PyTorch, for traffic between GPUs", 0, 100, 1.83, 0, 0,
        &Constants::collective_gib},
       {"cuda_graph_gib", "GiB", "Memory of CUDA graphs", 0, 100, 0.9, 0, 0, &Constants::cuda_graph_gib},
       {"host_penalty", "", "Extra time of a step whose host and GPU work are about as long", 0, 1, 0.5, 0.7, 0.7,

@@ -24,10 +24,15 @@ double memory_gib(const catalog::Gpu& gpu) {
   return gpu.usable_gib.value ? *gpu.usable_gib.value : gpu.memory_gb.required();
 }
 
-double expert_padding(const catalog::Experts& experts, const Layout& layout) {
+double expert_padding(const catalog::Experts& experts, const Deployment& deployment) {
   if (experts.each.format != catalog::Format::mxfp4 || experts.width <= 0) return 1;
   const auto padding = [](double size, double tile) { return std::ceil(size / tile) * tile / size; };
-  return padding(1.0 * experts.width / (layout.ep ? 1 : layout.tp), 128) * padding(experts.input_width, 256);
+  const auto of_matrix = [&](double inputs, double outputs) { return padding(inputs, 128) * padding(outputs, 256); };
+  const double width = 1.0 * experts.width / (deployment.layout.ep ? 1 : deployment.layout.tp);
+  const double down = of_matrix(width, experts.input_width);
+  // Hopper's kernels pad each matrix alone. The others pad both sizes once, as the down projection needs them.
+  if (deployment.hardware.gpu.generation != "hopper") return down;
+  return (2 * of_matrix(experts.input_width, 2 * width) + down) / 3;
 }
 
 bool widened(const catalog::Weights& weights, const Deployment& deployment) {

@@ -68,7 +68,7 @@ std::string describe(const Deployment& deployment);
 double memory_gib(const catalog::Gpu& gpu);
 
 /// How much larger vLLM makes each expert so that its kernels' tiles divide it: 1, but for MXFP4.
-double expert_padding(const catalog::Experts& experts, const Layout& layout);
+double expert_padding(const catalog::Experts& experts, const Deployment& deployment);
 
 /// Whether the GPU multiplies these weights at 16-bit rates although they are stored narrower.
 bool widened(const catalog::Weights& weights, const Deployment& deployment);

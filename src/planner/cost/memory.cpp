@@ -13,13 +13,14 @@ using catalog::LayerGroup;
 
 double bytes_on_rank(const catalog::Weights& weights, int tp) { return weights.bytes * weights.share(tp); }
 
-double bytes_on_rank(const std::vector<LayerGroup>& groups, const Layout& layout) {
+double bytes_on_rank(const std::vector<LayerGroup>& groups, const Deployment& deployment) {
+  const Layout& layout = deployment.layout;
   double bytes = 0;
   for (const LayerGroup& group : groups) {
     for (const catalog::Weights& weights : group.dense) bytes += group.count * bytes_on_rank(weights, layout.tp);
     const double experts = group.experts.count;
     const double held = layout.ep ? std::ceil(experts / layout.expert_ranks()) : experts / layout.tp;
-    bytes += group.count * held * group.experts.each.bytes * expert_padding(group.experts, layout);
+    bytes += group.count * held * group.experts.each.bytes * expert_padding(group.experts, deployment);
   }
   return bytes;
 }
@@ -104,6 +105,12 @@ bool takes_graphs_from_pool(const Deployment& deployment, const Constants& const
          (is_vllm_from(21, deployment, constants) && !has_second_runner(deployment, constants));
 }
 
+/// vLLM counts only the buffers that are made after its ranks have met: TP's, and those of a pool's all-to-all kernels.
+bool takes_collectives_from_pool(const Deployment& deployment) {
+  const bool made_at_the_start = deployment.settings.engine == EngineId::vllm && deployment.role == Role::both;
+  return (made_at_the_start ? deployment.layout.tp : deployment.layout.expert_ranks()) > 1;
+}
+
 /// The sampler runs after the forward pass has let go of its MLP activations, so only the larger of the two counts.
 double activation_bytes(const Deployment& deployment, const Constants& constants, bool samples) {
   const double chunk_bytes = 2.0 * deployment.settings.max_num_batched_tokens;
@@ -120,17 +127,18 @@ RankMemory stage_memory(const Deployment& deployment, const Constants& constants
   const bool last = stage == layout.pp - 1;
   RankMemory rank{.layers = model.layer_count() / layout.pp + (stage < model.layer_count() % layout.pp ? 1 : 0)};
 
-  double weights = bytes_on_rank(model.layers, layout) * rank.layers / model.layer_count();
+  double weights = bytes_on_rank(model.layers, deployment) * rank.layers / model.layer_count();
   if (first) {
     weights += bytes_on_rank(model.embedding, layout.tp) + model.encoder_bytes() / layout.tp +
                bytes_on_rank(model.lookup_tables, layout.tp);
   }
   if (last && !(first && model.tied_embeddings)) weights += bytes_on_rank(model.lm_head, layout.tp);
-  if (last && deployment.settings.mtp > 0) weights += bytes_on_rank(model.mtp, layout);
+  if (last && deployment.settings.mtp > 0) weights += bytes_on_rank(model.mtp, deployment);
 
   rank.weights_gib = (weights + model.rotary_table_bytes) / gib;
   rank.activations_gib = activation_bytes(deployment, constants, last) / gib;
-  rank.non_torch_gib = constants.non_torch_gib + (layout.expert_ranks() > 1 ? constants.collective_gib : 0);
+  rank.non_torch_gib =
+      constants.non_torch_gib + (takes_collectives_from_pool(deployment) ? constants.collective_gib : 0);
   rank.cuda_graph_gib = deployment.settings.cuda_graph_gib.value_or(constants.cuda_graph_gib);
   rank.graphs_from_pool = takes_graphs_from_pool(deployment, constants);
   rank.kv_pool_gib = budget_gib - rank.weights_gib - rank.activations_gib - rank.non_torch_gib -

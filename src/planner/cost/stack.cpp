@@ -99,7 +99,7 @@ Stack stack_of(const std::vector<catalog::LayerGroup>& groups, const Deployment&
                          .token_bytes = 2.0 * experts.input_width};
       if (!has_native_kernels(experts, deployment, constants))
         added.extra_s_per_byte = constants.portable_ps_per_byte * 1e-12;
-      added.each.add(multiply(experts.each), expert_padding(experts, deployment.layout));
+      added.each.add(multiply(experts.each), expert_padding(experts, deployment));
       stack.experts.push_back(added);
     }
   }
