@@ -6,7 +6,7 @@
 #include "analysis/result.hpp"
 #include "stats/curve.hpp"
 
-// J/token and its interval from one run. docs/estimator.md gives the method and its measured coverage.
+// J/token and its interval from one run. docs/method.md gives the method.
 namespace tokwatt::analysis {
 
 /// The most batches that a span is cut into, and the fewest that give an interval.

@@ -3,7 +3,7 @@
 #include "analysis/metering.hpp"
 #include "analysis/result.hpp"
 
-// From a level's first minute to its warm J/token. docs/estimator.md gives the model and its measured error.
+// From a level's first minute to its warm J/token. docs/method.md gives the model.
 namespace tokwatt::analysis {
 
 /// Moves `energy.at_rate`, which was measured over the result's window, to where the dies are heading, and widens its

@@ -10,6 +10,12 @@ std::string TurnFigures::name() const {
   return to_turn > from_turn ? formatted("{}-{}", from_turn, to_turn) : std::to_string(from_turn);
 }
 
+bool LevelResult::energy_is_as_it_happened() const {
+  if (!energy) return false;
+  return embeddings ? energy->j_per_request && !energy->at_rate.j_per_request
+                    : energy->j_per_token && !energy->at_rate.j_per_token;
+}
+
 bool LevelResult::valid() const { return !conditions.empty() && std::ranges::all_of(conditions, &Condition::met); }
 
 bool RunResult::valid() const { return whole && !levels.empty() && std::ranges::all_of(levels, &LevelResult::valid); }

@@ -229,6 +229,8 @@ struct LevelResult {
   bool embeddings = false;  ///< then there is no output, and no figure per output token
 
   [[nodiscard]] bool valid() const;
+  /// Whether there is only the window's plain ratio, and no estimate at the offered load.
+  [[nodiscard]] bool energy_is_as_it_happened() const;
   /// From the first window's start to the last one's end. There must be a window.
   [[nodiscard]] Span measured() const { return {level.windows.front().from_s, level.windows.back().to_s}; }
   void require(std::string name, bool met, std::string detail, std::string remedy) {

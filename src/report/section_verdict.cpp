@@ -41,7 +41,11 @@ std::vector<Headline> headlines(const LevelResult& level) {
   std::vector<Headline> figures;
   if (level.energy) {
     const auto add_energy = [&](const char* unit, Cell energy) {
-      if (energy.value) energy.detail = energy.low ? "95 %: " + energy.detail : "as it happened, with no interval";
+      if (energy.low) energy.detail = "95 %: " + energy.detail;
+      if (level.energy_is_as_it_happened()) {
+        energy = number_cell(energy.value);
+        energy.detail = "as it happened, with no interval";
+      }
       figures.push_back({formatted("Energy at {}{}", analysis::level_name(level.level),
                                    level.energy->projection ? ", projected" : ""),
                          unit, energy});

@@ -30,7 +30,7 @@ struct StressLoad {
   int output_tokens = 64;
 };
 
-/// A pre-registered study. docs/protocols.md describes the file.
+/// A pre-registered study. docs/studies.md describes the file.
 struct Protocol {
   std::string name;
   Kind kind = Kind::compare;

@@ -58,13 +58,6 @@ std::string joules(const std::optional<Interval>& at_rate, std::optional<double>
   return in_window ? number(in_window) + " *" : "";
 }
 
-bool has_starred_energy(const LevelResult& level) {
-  if (!level.energy) return false;
-  const Energy& energy = *level.energy;
-  return level.embeddings ? energy.j_per_request && !energy.at_rate.j_per_request
-                          : energy.j_per_token && !energy.at_rate.j_per_token;
-}
-
 LevelColumn energy_column(const char* name, const char* unit, const std::function<std::string(const Energy&)>& cell) {
   return {name, unit, [cell](const LevelResult& level) { return level.energy ? cell(*level.energy) : ""; }};
 }
@@ -235,7 +228,7 @@ std::string setting_text(const RunInfo& info) {
 std::string caveats_text(const Levels& levels) {
   if (std::ranges::none_of(levels, [](const LevelResult& level) { return level.energy.has_value(); })) return "";
   std::string text = any_projected(levels) ? wrapped("PROJECTED: ", projection_caveat) : "";
-  if (std::ranges::any_of(levels, has_starred_energy))
+  if (std::ranges::any_of(levels, &LevelResult::energy_is_as_it_happened))
     text += "* As it happened in the window. This level has no estimate at the offered load, and no interval.\n";
   return text +
          wrapped("", formatted("{} Nor is change from run to run, which `tokwatt diff` measures.", sensor_caveat));

@@ -35,7 +35,7 @@ def test_a_lower_limit_is_kept_and_is_never_free(tokwatt, concurrency):
 def test_a_lowered_rating_is_a_power_limit(tokwatt, name):
     lowered = tokwatt.json(*H100, "--set", f"{name}.tdp_w=300")
     assert lowered["serving"] == tokwatt.json(*H100, "--power-limit", 300)["serving"]
-    assert "The least is --power-limit 140" in tokwatt.run(*H100, "--set", f"{name}.tdp_w=100", status=2).stderr
+    assert "--power-limit 140 or more" in tokwatt.run(*H100, "--set", f"{name}.tdp_w=100", status=2).stderr
 
 
 def test_a_limit_under_what_the_lowest_clocks_draw_is_said_to_be_overrun(tokwatt):

@@ -49,7 +49,7 @@ std::optional<std::string> power_limit_refusal(const Deployment& deployment) {
   if (!limit_w || *limit_w >= least_w - 1e-9) return std::nullopt;
   return formatted(
       "a power limit of {:g} W is under a fifth of the {:g} W that the {} is rated at, and no GPU was measured so low. "
-      "The least is --power-limit {:g}, in watts for each GPU",
+      "Give --power-limit {:g} or more, in watts for each GPU",
       *limit_w, *gpu.tdp_w.value, printable(gpu.name), least_w);
 }
 

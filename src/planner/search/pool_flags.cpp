@@ -50,7 +50,8 @@ Pool startable_pool(const Inputs& inputs, Role role) {
   Pool pool{worker_of(flag.request, role, flag.layout, inputs.model, inputs.catalog), flag.workers};
   std::optional<Obstacle> obstacle = settle(pool.worker, flag.request, inputs.constants.values);
   if (!obstacle) return pool;
-  const Inputs own{flag.request, inputs.catalog, inputs.model, inputs.constants};
+  Inputs own = inputs;
+  own.request = flag.request;
   const auto nearest = nearest_that_works(own, pool.worker);
   const auto format = obstacle->memory ? narrower_that_fits(own, pool.worker) : std::nullopt;
   if (!nearest) throw Refusal(*obstacle, std::nullopt, format);

@@ -65,7 +65,8 @@ export function LayoutControls({ deployment }: InForce) {
     const parts = { ...noHardware, ...composed(planner.catalog, inputs) };
     const { gpus, boxes, tp, pp, dp, ep } = deployment ?? {};
     // Each pool starts as one worker on as much of a node as the server had, and the pools decide the nodes.
-    const worker = `workers=1,tp=${Math.min(tp ?? Infinity, gpus ?? parts.gpus ?? 1)}`;
+    const sharingWeights = (tp ?? Infinity) * (ep ? (dp ?? 1) : 1);
+    const worker = `workers=1,tp=${Math.min(sharingWeights, gpus ?? parts.gpus ?? 1)}`;
     const pools = { gpus: undefined, boxes: undefined, prefill: worker, decode: worker };
     go({ ...parts, ...(separate ? pools : { gpus, boxes, tp, pp, dp, ep: ep || undefined }) });
   }
