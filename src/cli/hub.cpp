@@ -38,7 +38,7 @@ bool is_hub_name(const std::string& name) {
 /// The first of these variables that is set, as a path.
 std::optional<std::filesystem::path> hub_path(std::initializer_list<const char*> variables) {
   for (const char* variable : variables) {
-    const std::string path = hub_variable(variable);
+    std::string path = hub_variable(variable);
     if (path.starts_with("~/")) return hub_variable("HOME") + path.substr(1);
     if (!path.empty()) return path;
   }

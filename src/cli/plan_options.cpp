@@ -24,7 +24,6 @@ void add_plan_flags(Command& command, planner::Question& request, const std::vec
     if (std::ranges::find(except_keys, flag.key) != except_keys.end()) return;
     const std::string names = flag.alias.empty() ? flag.name() : formatted("{},{}", flag.name(), flag.alias);
     const std::string help(flag.help);
-    const auto set = [&request, key = flag.key](const std::string& text) { planner::set_field(request, key, text); };
     command.group(headings.at(static_cast<std::size_t>(flag.topic)));
     if (loads != nullptr && (flag.key == "rate" || flag.key == "concurrency")) {
       command.option(names, flag.key == "rate" ? loads->rates : loads->concurrencies, help + "; several, with commas");
@@ -34,11 +33,10 @@ void add_plan_flags(Command& command, planner::Question& request, const std::vec
       command.repeated(names, field, help);
     } else if constexpr (std::is_same_v<Field, std::optional<std::string>>) {
       command.option(names, field, help);
-    } else if constexpr (std::is_same_v<Field, planner::Drawn>) {
-      command.parsed(names, set, help);
-    } else if (flag.key == "power_limit") {
-      command.parsed(names, set, help);
-    } else {
+    } else if (std::is_same_v<Field, planner::Drawn> || flag.key == "power_limit") {
+      command.parsed(
+          names, [&request, key = flag.key](const std::string& text) { planner::set_field(request, key, text); }, help);
+    } else if constexpr (!std::is_same_v<Field, planner::Drawn>) {
       command.option(names, field, {flag.low, flag.high}, help);
     }
   });

@@ -27,7 +27,8 @@ class Poller {
           sigset_t all;
           sigfillset(&all);
           pthread_sigmask(SIG_BLOCK, &all, nullptr);
-          shared->run(std::move(read), period_s, clock);
+          // Closing a driver can hang too, so what `read` owns is let go before the thread says that it has stopped.
+          shared->run(Read(std::move(read)), period_s, clock);
           shared->raise(shared->stopped);
         }) {}
   Poller(const Poller&) = delete;
@@ -60,7 +61,7 @@ class Poller {
     bool stopped = false;
 
     template <typename Read>
-    void run(Read read, double period_s, const SteadyClock& clock) {
+    void run(const Read& read, double period_s, const SteadyClock& clock) {
       for (double due_s = clock.now_s();;) {
         Reading reading = read();
         // Late polls are dropped, not made up for in a burst.

@@ -34,7 +34,8 @@ std::array<int, 3> release_numbers(std::string_view version) {
   const char* at = end - number.size();
   for (int& part : numbers) {
     at = std::from_chars(at, end, part).ptr;
-    if (at == end || *at++ != '.') break;
+    if (at == end || *at != '.') break;
+    ++at;
   }
   if (*std::min_element(numbers.begin(), numbers.end()) < 0)
     throw InputError(formatted("--engine-version takes a release, such as 0.10.2, not '{}'.", printable(version)));

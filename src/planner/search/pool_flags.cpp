@@ -68,7 +68,7 @@ Pool startable_pool(const Inputs& inputs, Role role) {
 catalog::Hardware node_of(const Question& request, const catalog::Catalog& catalog) {
   Question node = without_layout(request);
   node.boxes = 1;
-  const catalog::Hardware one = hardware_of(node, catalog);
+  catalog::Hardware one = hardware_of(node, catalog);
   if (one.gpu.id.find('+') != std::string::npos) throw InputError("pools take one kind of GPU. Name one with --gpu.");
   if (node.gpus || node.box || node.preset) return one;
   node.gpus = usual_gpus_per_box(catalog, one.gpu.id);
