@@ -79,8 +79,10 @@ class Host:
         return dict(self.limits_set()).get(1, 650) != 650
 
     def await_lowered_limit(self, process):
+        """It reads meanwhile, since a result is larger than a pipe."""
         while not self.lowered() and process.poll() is None:
-            time.sleep(0.02)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.communicate(timeout=0.02)
 
 
 @pytest.fixture
@@ -201,7 +203,7 @@ def test_killed_at_random_moments_it_leaves_nothing_behind_and_resumes(host):
                 # Every other moment counts from a lowered limit, where there is most to lose.
                 if kills % 2 == 0:
                     host.await_lowered_limit(process)
-                process.wait(timeout=chance.uniform(0, 4 if kills % 2 else 1.5))
+                process.communicate(timeout=chance.uniform(0, 4 if kills % 2 else 1.5))
                 finished(process)
                 searches += 1
             except subprocess.TimeoutExpired:
