@@ -55,6 +55,6 @@ target_include_directories(tokwatt_base SYSTEM INTERFACE
                            $<INSTALL_INTERFACE:$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>>)
 install(EXPORT libraries NAMESPACE tokwatt:: FILE tokwatt-targets.cmake DESTINATION ${package})
 configure_file(packaging/tokwatt-config.cmake.in tokwatt-config.cmake @ONLY)
-write_basic_package_version_file(tokwatt-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(tokwatt-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/tokwatt-config.cmake ${PROJECT_BINARY_DIR}/tokwatt-config-version.cmake
         DESTINATION ${package})

@@ -70,9 +70,9 @@ bool is_same_value(const Json& stated, const Json& recomputed) {
          1e-12 * std::max(1.0, std::abs(recomputed.get<double>()));
 }
 
-/// Its bundles lack the fields that were added since. No release before 0.1.0 wrote any.
+/// Its bundles lack the fields that were added since. No release before 0.2.0 wrote any.
 bool is_earlier_release(const std::string& stated) {
-  return strverscmp(stated.c_str(), "0.1.0") >= 0 && strverscmp(stated.c_str(), version()) < 0;
+  return strverscmp(stated.c_str(), "0.2.0") >= 0 && strverscmp(stated.c_str(), version()) < 0;
 }
 
 std::size_t names_in(const std::string& json) {

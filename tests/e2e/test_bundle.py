@@ -113,7 +113,7 @@ ALTERATIONS = {
     "valid is missing": lambda files: altered(
         altered(files, RESULT, lambda result: result.pop("valid")),
         "manifest.json",
-        lambda manifest: manifest.update(tokwatt_version="0.0.9"),
+        lambda manifest: manifest.update(tokwatt_version="0.1.0"),
     ),
     "no part of a bundle": lambda files: files | {"runs/first/report.html": b"0.01 J/token"},
     "damaged": lambda files: (

@@ -69,7 +69,7 @@ def test_the_wheel_is_for_glibc_2_28_and_holds_the_program_and_the_licences():
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_pip_installs_it_into_a_new_environment(tmp_path, source):
     """From git, pip compiles the last commit."""
-    url = next(DIST.glob("*.whl")).as_uri() if source == "wheel" else f"git+{ROOT.as_uri()}"
+    url = next(DIST.glob("*.whl")).as_uri() if source == "wheel" else f"git+file://localhost{ROOT}"
     venv.create(tmp_path / "venv", with_pip=True)
     python = tmp_path / "venv" / "bin" / "python"
     run(python, "-m", "pip", "install", "--quiet", f"tokwatt[pandas] @ {url}", "pytest", cwd=tmp_path)
