@@ -19,10 +19,9 @@ int exit_status_of(const std::vector<std::string>& arguments, const std::functio
   // A closed socket or a file-size limit must come back as an error from the write, not end the process.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  // Left to itself, glibc comes to keep a long level's outgrown lists in its heap: a sixth more memory over a day.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  // That also fixes the heap's slack at 128 KiB, so each level would give its pages back and fault them in again.
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  // The analysis makes and drops many long lists. Left to itself, glibc would fault each one's pages in afresh.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
   try {
     return static_cast<int>(work());
   } catch (const std::exception& error) {

@@ -211,6 +211,17 @@ template void Store::read(KeyRange, const std::function<void(std::vector<Request
 template void Store::read(KeyRange, const std::function<void(std::vector<TokenBin>&)>&) const;
 template void Store::read(KeyRange, const std::function<void(std::vector<ServerMetric>&)>&) const;
 
+template <typename Record>
+std::size_t Store::most_records(KeyRange keys) const {
+  Statement bytes =
+      database_.prepare("SELECT coalesce(sum(length(records)), 0) FROM blocks WHERE kind = ? AND key BETWEEN ? AND ?");
+  bytes.with(kind_name<Record>, keys.first, keys.last).step();
+  return static_cast<std::size_t>(bytes.integer(0)) / pack(std::vector<Record>(1)).size();
+}
+
+template std::size_t Store::most_records<DeviceSample>(KeyRange) const;
+template std::size_t Store::most_records<Request>(KeyRange) const;
+
 std::optional<double> Store::last_block_time_s() const {
   Statement latest = database_.prepare("SELECT max(last_s) FROM blocks");
   return latest.step() && !latest.is_null(0) ? std::optional(latest.real(0)) : std::nullopt;

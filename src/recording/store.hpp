@@ -39,6 +39,9 @@ class Store {
   /// Gives each block's records, in the order in which they were added.
   template <typename Record>
   void read(KeyRange keys, const std::function<void(std::vector<Record>&)>& use) const;
+  /// At least as many as `read` gives. Room for them saves copying a long list as it grows, and costs nothing unused.
+  template <typename Record>
+  [[nodiscard]] std::size_t most_records(KeyRange keys) const;
   [[nodiscard]] std::optional<double> last_block_time_s() const;
 
  private:

@@ -103,7 +103,10 @@ std::vector<DeviceTrace> StoredRecording::read_devices(const Level& level, Span 
     });
   }
   // Two minutes more on each side reach the next reading of even a slow exporter.
-  each_sample({minute_of(reach.from_s) - 2, minute_of(reach.to_s) + 2}, [&](const DeviceSample& record) {
+  const KeyRange minutes{minute_of(reach.from_s) - 2, minute_of(reach.to_s) + 2};
+  const std::size_t most_samples = store_.most_records<DeviceSample>(minutes);
+  for (DeviceTrace& trace : traces) trace.samples.reserve(most_samples / traces.size());
+  each_sample(minutes, [&](const DeviceSample& record) {
     const double time_s = record.sample.time_s;
     if (time_s > segment.from_s && time_s <= segment.to_s) traces[record.device].samples.push_back(record.sample);
   });
@@ -117,6 +120,7 @@ std::vector<DeviceTrace> StoredRecording::read_devices(const Level& level, Span 
 
 std::vector<Request> StoredRecording::read_requests(const Level& level) const {
   std::vector<Request> requests;
+  requests.reserve(store_.most_records<Request>({level.index, level.index}));
   boost::unordered_flat_map<std::int64_t, std::size_t> position_of;
   store_.read<Request>({level.index, level.index}, [&](std::vector<Request>& block) {
     for (Request& request : block) {
