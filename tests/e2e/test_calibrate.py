@@ -60,6 +60,15 @@ def test_the_shipped_constants_are_the_fit_to_the_public_measurements(tokwatt):
     assert errors["tpot_ms"]["median"] > result["errors"]["modelled"]["tpot_ms"]["median"]
 
 
+def test_a_fit_serves_every_rate_that_it_saw_served(tokwatt):
+    result = tokwatt.json("calibrate", A100, "--out", "all.json")
+    assert column(result, "modelled", "tpot_ms") == pytest.approx(column(result, "measured", "tpot_ms"), rel=0.15)
+    plan = tokwatt.json(
+        "plan", "--model", "qwen2.5-0.5b", "--gpu", "a100-pcie-40", "--rate", 75, "--constants", "all.json"
+    )
+    assert not plan["serving"]["overloaded"]
+
+
 PAST_THE_API_SERVER = pytest.mark.xfail(
     strict=True, reason="a known miss (docs/accuracy.md): this host served more than the shipped API server streams"
 )

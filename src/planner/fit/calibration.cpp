@@ -350,6 +350,9 @@ Calibration run_calibration(const Rows& rows, const ConstantSet& start, bool sim
   constexpr double run_noise = 0.02;
   FitRules rules = rules_about(start.values, &ConstantInfo::run_spread, start.overridden, run_noise);
   rules.refreshes = 2;
+  // The prior holds the API server at the very edge of an overload, which the measured server did not have.
+  if (!has(start.overridden, "stream_us"))
+    rules.mend = [](const Observation& row, const Constants& fitted) { return keeping_up(row, fitted, 1); };
   const Fitter fitter(rows, start.values, rules);
   adopt(calibration, fitter);
   Sheet sheet(rows);

@@ -32,7 +32,7 @@ std::vector<double> solve(std::vector<std::vector<double>> matrix, std::vector<d
 }  // namespace
 
 Fitter::Fitter(const std::vector<Observation>& rows, const Constants& base, const FitRules& rules)
-    : rows_(rows), base_(base), noise_(rules.noise), refreshes_(rules.refreshes), refreshed_(rules.refreshed) {
+    : rows_(rows), base_(base), rules_(rules) {
   for (std::size_t row = 0; row < rows.size(); ++row) {
     predictors_.push_back(quick_predictor(rows[row], base));
     for (const Quantity quantity : all_quantities) {
@@ -67,17 +67,36 @@ Constants Fitter::fitted(const Vector& weights) const {
   Vector logs(free_.size());
   std::transform(free_.begin(), free_.end(), logs.begin(), centre_log);
   logs = minimise(predictors_, logs, weights);
-  for (int refresh = 0; refresh < refreshes_; ++refresh) {
+  for (int refresh = 0; refresh < rules_.refreshes; ++refresh) {
     Predictors predictors(rows_.size());
     for (std::size_t term = 0; term < terms_.size(); ++term) {
       const std::size_t row = terms_[term].row;
       if (weights[term] == 0 || predictors[row]) continue;
-      const bool afresh = !refreshed_ || refreshed_(rows_[row]);
+      const bool afresh = !rules_.refreshed || rules_.refreshed(rows_[row]);
       predictors[row] = afresh ? quick_predictor(rows_[row], constants_at(logs)) : predictors_[row];
     }
     logs = minimise(predictors, logs, weights);
   }
-  return constants_at(logs);
+  return rules_.mend ? mended(constants_at(logs), weights) : constants_at(logs);
+}
+
+Constants Fitter::mended(const Constants& found, const Vector& weights) const {
+  Constants changed = found;
+  for (std::size_t term = 0; term < terms_.size(); ++term) {
+    if (weights[term] > 0 && terms_[term].quantity != Quantity::idle_power)
+      changed = rules_.mend(rows_[terms_[term].row], changed);
+  }
+  Constants base = base_;
+  FitRules others = rules_;
+  others.free.clear();
+  for (const FreeConstant& constant : free_) {
+    if (constant.info->in(changed) == constant.info->in(found)) {
+      others.free.push_back(constant);
+    } else {
+      constant.info->in(base) = constant.info->in(changed);
+    }
+  }
+  return others.free.size() == free_.size() ? found : Fitter(rows_, base, others).fitted(weights);
 }
 
 Constants Fitter::constants_at(const Vector& logs) const {
@@ -126,7 +145,7 @@ Fitter::Matrix Fitter::jacobian(const Predictors& predictors, const Vector& logs
 double Fitter::cost(const Vector& logs, const Vector& errors, const Vector& weights) const {
   double total = 0;
   for (std::size_t term = 0; term < errors.size(); ++term) {
-    total += weights[term] * 2 * (std::sqrt(1 + std::pow(errors[term] / noise_, 2)) - 1);
+    total += weights[term] * 2 * (std::sqrt(1 + std::pow(errors[term] / rules_.noise, 2)) - 1);
   }
   for (std::size_t i = 0; i < free_.size(); ++i)
     total += std::pow((logs[i] - centre_log(free_[i])) / free_[i].spread, 2);
@@ -138,7 +157,7 @@ Fitter::Vector Fitter::stepped(const Vector& logs, const Vector& errors, const V
   const std::size_t size = free_.size();
   Vector pull(errors.size());
   for (std::size_t term = 0; term < errors.size(); ++term)
-    pull[term] = weights[term] / (noise_ * std::hypot(noise_, errors[term]));
+    pull[term] = weights[term] / (rules_.noise * std::hypot(rules_.noise, errors[term]));
 
   Matrix curvature(size, Vector(size));
   Vector descent(size);

@@ -21,6 +21,8 @@ struct FitRules {
   /// How often the rows are simulated afresh under the constants found so far, and fitted again.
   int refreshes = 0;
   std::function<bool(const Observation&)> refreshed = {};  ///< which rows; all of them if it is empty
+  /// Given each fitted row in turn, it mends what the errors' slopes cannot show the fit.
+  std::function<Constants(const Observation&, const Constants&)> mend = {};
 };
 
 /// Finds the most probable constants by damped Gauss-Newton steps on log errors. It keeps a reference to `rows`.
@@ -58,12 +60,12 @@ class Fitter {
                                double damping) const;
   [[nodiscard]] Vector minimise(const Predictors& predictors, Vector logs, const Vector& weights) const;
   [[nodiscard]] Constants fitted(const Vector& weights) const;
+  /// Holds the constants that `mend` changes, and fits the others again.
+  [[nodiscard]] Constants mended(const Constants& found, const Vector& weights) const;
 
   const std::vector<Observation>& rows_;
   Constants base_;
-  double noise_;
-  int refreshes_;
-  Filter refreshed_;
+  FitRules rules_;
   Predictors predictors_;  ///< about `base`
   std::vector<Term> terms_;
   Vector weights_;

@@ -51,18 +51,6 @@ ServiceModel model_of(const Observation& row, const Constants& constants) {
   return {row.deployment, constants, scripts, requests};
 }
 
-/// The API server that was measured streamed what it was offered, however slow `constants` take it to be.
-Constants keeping_up(const Observation& row, Constants constants) {
-  if (!row.workload.rate) return constants;
-  constexpr double most_share = 0.95;
-  constexpr double easy_share = 0.7;
-  const double tokens_per_s =
-      *row.workload.rate * row.workload.turns * row.workload.output_len / row.deployment.layout.dp;
-  const double share = StepModel(row.deployment, constants).streaming_s(tokens_per_s);
-  if (share > most_share) constants.stream_us *= easy_share / share;
-  return constants;
-}
-
 /// A column is a label, a measured quantity, or a flag of `plan`.
 Observation read_row(const std::vector<std::string_view>& header, std::string_view line,
                      const catalog::Catalog& catalog, bool as_calculator) {
@@ -196,6 +184,16 @@ ByQuantity<double> predict(const Observation& observation, const Constants& cons
     values = quantities_of(model_of(observation, constants).serve(workload));
   }
   return values;
+}
+
+Constants keeping_up(const Observation& observation, Constants constants, double most_share) {
+  const MeanLoad& load = observation.workload;
+  if (!load.rate) return constants;
+  constexpr double easy_share = 0.7;
+  const double tokens_per_s = *load.rate * load.turns * load.output_len / observation.deployment.layout.dp;
+  const double share = StepModel(observation.deployment, constants).streaming_s(tokens_per_s);
+  if (share > most_share) constants.stream_us *= easy_share / share;
+  return constants;
 }
 
 Predictor quick_predictor(const Observation& observation, const Constants& near) {

@@ -24,6 +24,10 @@ ByQuantity<double> predict(const Observation& observation, const Constants& cons
 
 using Predictor = std::function<ByQuantity<double>(const Constants&)>;
 
+/// The API server that was measured streamed what it was offered. If by `constants` that takes over `most_share` of its
+/// time, these make it quicker.
+Constants keeping_up(const Observation& observation, Constants constants, double most_share = 0.95);
+
 /// predict() for a fit, which asks thousands of times. It simulates once, under `near` and at the measured speed, and
 /// prices those same steps under any constants. It keeps a reference to the observation.
 Predictor quick_predictor(const Observation& observation, const Constants& near);
