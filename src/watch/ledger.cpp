@@ -22,7 +22,8 @@ Ledger::Ledger(const std::vector<Device>& devices, double step_s) : step_s_(step
     if (has_gpu ? is_metered_gpu(devices[number]) : devices[number].metered)
       devices_.push_back({number, DeviceTrack(devices[number])});
   }
-  if (devices_.empty()) throw InputError("watch needs a power sensor. Leave out --sensor none.");
+  if (devices_.empty())
+    throw InputError("watch needs a power sensor. Run it on the GPU's host, or give --sensor dcgm:URL.");
 }
 
 void Ledger::expect_server(const std::string& name, std::optional<double> period_s) {
@@ -117,10 +118,12 @@ void Ledger::count(const Totals& step) {
   recent_.back().counted = step;
   totals_.add(step);
   blocks_.add(step);
-  minute_.add(step);
-  if (minute_.seconds < minute_s) return;
-  peak_requests_per_s_ = std::max(peak_requests_per_s_.value_or(0), minute_.work.requests / minute_.seconds);
-  minute_ = {};
+  arrivals_.emplace_back(totals_.seconds, totals_.work.requests);
+  while (arrivals_[1].first <= totals_.seconds - minute_s) arrivals_.pop_front();
+  const auto [since_s, requests_before] = arrivals_.front();
+  if (totals_.seconds - since_s < minute_s) return;
+  const double rate = (totals_.work.requests - requests_before) / (totals_.seconds - since_s);
+  peak_requests_per_s_ = std::max(peak_requests_per_s_.value_or(0), rate);
 }
 
 Totals Ledger::credible_totals() const {

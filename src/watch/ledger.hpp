@@ -105,7 +105,8 @@ class Ledger {
   std::array<Uncounted, cause_names.size()> uncounted_;
   Blocks blocks_;
   LengthCounts lengths_;
-  Totals minute_;
+  std::deque<std::pair<double, double>> arrivals_{
+      {0, 0}};  ///< counted seconds and requests so far, back to a minute ago
   std::optional<double> peak_requests_per_s_;
 };
 

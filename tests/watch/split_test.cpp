@@ -78,6 +78,19 @@ TEST(Blocks, StayFewAndKeepTheirSum) {
   EXPECT_NEAR(blocks.whole().front().joules * static_cast<double>(blocks.whole().size()), 200'000, 100);
 }
 
+TEST(SeenWorkload, FindsABusyMinuteWhereverItBegins) {
+  VirtualWatch watch;
+  const workload::Spec spec{.output = workload::parse_lengths("30", "output")};
+  watch.offer(1, spec);
+  watch.run_until(90);
+  watch.offer(20, spec);
+  watch.run_until(150);
+  watch.offer(1, spec);
+  watch.end_at(300);
+  std::vector<Warning> warnings;
+  EXPECT_NEAR(workload_seen(watch.watched, warnings).peak_rate, 20, 2);
+}
+
 TEST(SeenWorkload, HasTheRateTheLengthsAndTheCachedShareThatWereServed) {
   VirtualWatch watch;
   const workload::Spec spec{.input = workload::parse_lengths("lognormal:1000:800", "input"),
