@@ -19,14 +19,16 @@ std::map<std::string, Json> derive_documents(const std::filesystem::path& root, 
     const analysis::RunResult result = analysis::analyze_recording(*recording);
     const RunInfo& info = result.info;
     const std::string protocol_file = run.folder + "/protocol.json";
-    run = {run.folder, info.model, result.valid(), info.simulated, repeat_command(info, protocol_file)};
+    const std::optional<tune::Conclusion> tuned = tune::conclude(*recording);
+    run = {run.folder, info.model, tuned ? tuned->stands() : result.valid(), info.simulated,
+           repeat_command(info, protocol_file)};
     documents[run.folder + "/result.json"] = report::json_document(report::result_json(result), result.warnings);
     if (const std::optional<study::Protocol> protocol = study::registered_protocol(info)) {
       documents[protocol_file] = parse_json(protocol->registered_json, "the run's protocol");
       documents[run.folder + "/study.json"] = report::json_document(
           report::conclusion_json(*protocol, protocol->sha256, study::registered_findings(*recording, result)), {});
     }
-    if (const std::optional<tune::Conclusion> tuned = tune::conclude(*recording))
+    if (tuned)
       documents[run.folder + "/tune.json"] = report::json_document(report::tuning_json(*tuned), tuned->warnings);
   }
   documents[manifest_name] = {{"format", "tokwatt-bundle"},

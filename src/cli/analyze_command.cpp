@@ -8,6 +8,7 @@
 #include "cli/source_options.hpp"
 #include "cli/terms_options.hpp"
 #include "report/table_json.hpp"
+#include "tune/registration.hpp"
 
 namespace tokwatt::cli {
 namespace {
@@ -47,7 +48,12 @@ void add_analyze_command(Command& root) {
       throw InputError("--quick does not go with --from or --to: it takes each level's first minute.");
     std::unique_ptr<recording::Recording> source = options->terms.applied_to(options->reading.open(options->source));
     if (options->quick) source = analysis::first_minutes(std::move(source));
-    const analysis::RunResult result = analysis::analyze_recording(*source, span);
+    analysis::RunResult result = analysis::analyze_recording(*source, span);
+    if (tune::registration_of(result.info)) {
+      result.warnings.push_back({"trials_of_a_search",
+                                 "These levels are the trials of `tokwatt tune`, which may overload the server on "
+                                 "purpose. Its saving and verdict are in the run's report.html and tune.json."});
+    }
     const Exit status = print_result(result, options->form, options->predicting, options->gate);
     options->gate.save_junit(result);
     return status;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/shell.hpp"
+#include "base/text_table.hpp"
 #include "text/terminal.hpp"
 
 namespace tokwatt::text {
@@ -40,7 +41,7 @@ std::string compared_text(const tune::Conclusion& conclusion) {
 }
 
 std::string searched_text(const tune::Conclusion& conclusion) {
-  std::vector<terminal::Row> rows{{"Flags of the trial", "limit W", "stage", "J/token", "latency/target", "targets"}};
+  std::vector<terminal::Row> rows{{"Stage", "limit W", "J/token", "latency/target", "targets", "flags"}};
   for (const tune::Trial& trial : conclusion.trials) {
     if (trial.stage == tune::Stage::confirm) continue;
     const char* outcome = !trial.level          ? "server failed"
@@ -48,11 +49,11 @@ std::string searched_text(const tune::Conclusion& conclusion) {
                           : trial.meets_targets ? "met"
                                                 : "missed";
     const int variant = trial.candidate.variant;
-    rows.push_back({variant == 0 ? "as given" : conclusion.space.changes(variant),
-                    limit_text(conclusion.limit_w_of(trial)), tune::stage_name(trial.stage),
-                    tuned_energy_text(trial.j_per_token), terminal::fixed(trial.strain, 2), outcome});
+    rows.push_back({tune::stage_name(trial.stage), limit_text(conclusion.limit_w_of(trial)),
+                    tuned_energy_text(trial.j_per_token), terminal::fixed(trial.strain, 2), outcome,
+                    variant == 0 ? "as given" : printable(conclusion.space.changes(variant), 400)});
   }
-  return terminal::table(rows);
+  return text_table(rows, "lrrrll") + "  latency/target is for the tightest target: over 1 misses it.\n";
 }
 
 }  // namespace

@@ -52,6 +52,8 @@ struct Conclusion {
   [[nodiscard]] bool recommends_a_change() const {
     return verdict == Verdict::saving || verdict == Verdict::targets_met;
   }
+  /// A search overloads the server on purpose, so only its confirming runs have to be valid.
+  [[nodiscard]] bool stands() const { return verdict != Verdict::not_valid && verdict != Verdict::unfinished; }
   [[nodiscard]] const std::optional<Measured>& best() const { return recommends_a_change() ? finalist : baseline; }
   /// Unknown for a server that failed, and where the sensor does not tell.
   [[nodiscard]] std::optional<double> limit_w_of(const Trial& trial) const;

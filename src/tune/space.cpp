@@ -144,7 +144,9 @@ std::vector<Varied> varied_from(const std::vector<std::string>& texts, const Wor
 
 Range limit_range_from(const std::string& text) {
   const std::size_t colon = text.find(':');
-  const auto watts = [](const std::string& word) { return number_for("--power-limit", word, {20, 5000}); };
+  const auto watts = [](const std::string& word) {
+    return number_for("--power-limit", formatted("{}", watts_for("--power-limit", word)), {20, 5000});
+  };
   const Range range{watts(text.substr(0, colon)), watts(colon == std::string::npos ? text : text.substr(colon + 1))};
   if (range.low > range.high) throw InputError("--power-limit takes LOW:HIGH in watts, with the lower first.");
   return range;

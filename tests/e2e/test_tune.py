@@ -127,3 +127,13 @@ def test_a_resume_refuses_another_search(tokwatt):
 def test_bad_input_is_refused_and_leaves_nothing(tokwatt, flags, cause):
     assert cause in tokwatt.run("tune", *flags, status=2).stderr
     assert not list(tokwatt.folder.iterdir())
+
+
+def test_a_search_that_overloaded_the_server_is_bundled_as_valid_and_shows_every_flag(tokwatt):
+    flags = ["--vary", "max-num-seqs=1,64", "--vary", "max-num-batched-tokens=512", "--power-limit", "250W:0.7kW"]
+    printed = tokwatt.run(
+        "tune", "--demo", "--rate", 20, "--output-len", 64, "--seed", 1, *TARGETS, *flags, "--out", "run"
+    ).stdout
+    assert "--max-num-seqs 64 --max-num-batched-tokens 512\n" in printed
+    assert "trials_of_a_search" in warnings(tokwatt.json("analyze", "run", status=3))
+    assert tokwatt.json("bundle", "run", "--out", "run.zip")["runs"][0]["valid"]
