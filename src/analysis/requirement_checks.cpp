@@ -82,7 +82,7 @@ std::string undecided_detail(const Requirement& requirement, std::optional<int> 
                      most_further_runs);
   }
   return formatted(
-      "The interval holds the limit. If the figure stays as it is, about {} more run{}{} would decide it{}.",
+      "The limit lies inside the interval. If the figure stays as it is, about {} more run{}{} would decide it{}.",
       *more_runs, more_runs == 1 ? "" : "s",
       requirement.relative ? " a side"
       : in_diff            ? " of B"

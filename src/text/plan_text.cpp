@@ -82,15 +82,16 @@ std::string serving_text(const Plan& plan) {
                       figure_text(serving.steady_ttft_s * 1e3));
   }
   text += conversations_text(plan);
+  const std::string_view bound = name_of(serving.mean_step.bound());
   text += formatted("  {} running, each at {} tok/s. Limited by {}, at {:.0f} % of the hardware's limit.\n",
-                    figure_text(serving.running), figure_text(1 / serving.tpot_s), name_of(serving.mean_step.bound()),
-                    100 * plan.hardware_limit_tpot_s / serving.tpot_s);
+                    figure_text(serving.running), figure_text(1 / serving.tpot_s),
+                    bound == "memory" ? "memory bandwidth" : bound, 100 * plan.hardware_limit_tpot_s / serving.tpot_s);
   return text + capacity_text(plan);
 }
 
 std::string memory_text(const Plan& plan) {
   std::vector<TextRow> rows{
-      {"GiB per GPU", "weights", "activations", "non-PyTorch", "KV pool", "CUDA graphs", "total"}};
+      {"GiB per GPU", "weights", "activations", "non-PyTorch", "KV pool", "CUDA graphs", "GPU has"}};
   const auto add_rows = [&](const MemoryMap& memory, const std::string& pool) {
     int stage = 0;
     for (const RankMemory& rank : memory.ranks) {

@@ -98,7 +98,7 @@ std::vector<Column> columns_for(const Goal& goal, const Recommendation& result) 
 
 std::string footnotes_text(const std::vector<const Option*>& shown, const Goal& goal) {
   std::vector<std::string> notes{
-      "  evidence: measured runs of this very case, related ones of this engine and GPU, or none\n"};
+      "  evidence: runs with this engine, GPU and format (measured), this engine and GPU (related), or none\n"};
   const auto add = [&](bool applies, const std::string& mark, const std::string& text) {
     const std::string note = terminal::wrapped("  " + mark + " ", text);
     if (applies && std::ranges::find(notes, note) == notes.end()) notes.push_back(note);
@@ -107,7 +107,7 @@ std::string footnotes_text(const std::vector<const Option*>& shown, const Goal& 
     add(!option->departures.empty(), "*", "outside what the planner's constants were fitted on");
     add(option->screened, "~", "sized roughly, as another option beats it");
     add(goal.asks_of_facility() && option->facility && !option->facility->counts_hosts, ">",
-        "GPUs only, as the catalog has no watts for the rest of the node; --host-power gives them");
+        "GPUs only, as the node's power rating is unknown; --host-power gives the rest");
   }
   for (const Option* option : shown) {
     for (const std::string& handicap : option->handicaps) add(true, "!", printable(option->gpu) + ": " + handicap);
@@ -141,8 +141,11 @@ std::string table_text(const Goal& goal, const Recommendation& result) {
     text +=
         formatted("  Of {} candidates, {} were simulated. --all lists more.\n", result.candidates, result.simulated);
   }
-  if (!result.picks.back())
-    text += "  For the least cost, give prices: --price h100-sxm=2.5,l40s=0.9 --price-per-kwh 0.15\n";
+  if (!result.picks.back()) {
+    text += goal.price_per_gpu_hour.empty()
+                ? "  For the least cost, give prices: --price h100-sxm=2.5,l40s=0.9 --price-per-kwh 0.15\n"
+                : "  There is no least cost, since no GPU that has a --price qualifies.\n";
+  }
   return text;
 }
 
@@ -194,13 +197,13 @@ std::string pick_text(const Recommendation& result, const Goal& goal, std::size_
   if (option.cached_share >= 0.005)
     say(formatted("{:.0f} % of prompt tokens come from the prefix cache.", 100 * option.cached_share));
   if (const auto& boxes = option.boxes; boxes && !goal.host_power_w) {
-    say(formatted("In {} rated at {}: at most {} at the wall, {} J/token.",
+    say(formatted("In {} rated at {}, with all but the GPUs at that rating: {} at the wall, or {} J/token.",
                   boxes->count == 1 ? "a node" : formatted("{} nodes", boxes->count), power_text(boxes->rated_w),
                   power_text(boxes->power_w), figure_text(result.j_per_token(boxes->power_w))));
   }
   if (const auto& facility = option.facility; facility && goal.asks_of_facility()) {
-    say(formatted("The facility draws {}{}, and {} with every GPU at its limit.", facility->counts_hosts ? "" : "over ",
-                  power_text(facility->power_w), power_text(facility->peak_w)));
+    say(formatted("The facility draws {0}{1}, and {0}{2} with every GPU at its limit.",
+                  facility->counts_hosts ? "" : "over ", power_text(facility->power_w), power_text(facility->peak_w)));
   }
   if (option.cost_per_hour) {
     say(formatted("Costs {} an hour, or {} per million output tokens, for {}.", figure_text(option.cost_per_hour),

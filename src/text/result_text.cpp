@@ -229,7 +229,7 @@ std::string caveats_text(const Levels& levels) {
   if (std::ranges::none_of(levels, [](const LevelResult& level) { return level.energy.has_value(); })) return "";
   std::string text = any_projected(levels) ? wrapped("PROJECTED: ", projection_caveat) : "";
   if (std::ranges::any_of(levels, &LevelResult::energy_is_as_it_happened))
-    text += "* As it happened in the window. This level has no estimate at the offered load, and no interval.\n";
+    text += "* As it happened: plain joules over tokens, with no estimate at the offered load and no interval.\n";
   return text +
          wrapped("", formatted("{} Nor is change from run to run, which `tokwatt diff` measures.", sensor_caveat));
 }

@@ -55,6 +55,12 @@ def test_mxfp4_experts_are_padded_as_each_kernel_needs(tokwatt, gpu, logged_gib)
     assert memory["weights_gib"] == pytest.approx(logged_gib, rel=0.005)
 
 
+def test_narrower_weights_are_offered_only_if_they_leave_a_useful_context(tokwatt):
+    flags = ("plan", *LLAMA_70B, "--tp", 1)
+    assert tokwatt.json(*flags, "--weights", "fp8")["deployment"]["max_model_len"] < 4096
+    assert tokwatt.json(*flags, status=2)["error"]["narrower_weights"] == "int4"
+
+
 def test_a_layout_must_hold_one_whole_request(tokwatt):
     """github.com/ai-dynamo/dynamo/issues/10104"""
     flags = ("plan", *LLAMA_70B, "--weights", "fp8", "--max-model-len", 131072)

@@ -87,9 +87,10 @@ void warn_of_pick(Recommendation& result, const Option& option, const Goal& goal
                                        name, power_text(option.facility->peak_w)));
   }
   if (goal.asks_of_facility() && option.facility && !option.facility->counts_hosts) {
-    warn("facility_gpus_only", formatted("The catalog has no watts for a node of {}, so its facility power counts only "
-                                         "the GPUs. Give the rest, for each GPU, with --host-power.",
-                                         printable(option.gpu)));
+    warn("facility_gpus_only",
+         formatted("The power rating of a node of {} is unknown, so its facility power counts only "
+                   "the GPUs. Give the rest, for each GPU, with --host-power.",
+                   printable(option.gpu)));
   }
 }
 

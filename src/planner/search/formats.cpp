@@ -30,7 +30,11 @@ std::optional<Format> narrower_that_fits(const Inputs& inputs, Deployment deploy
   if (!inputs.description) return std::nullopt;
   for (const Format format : narrower_formats(deployment.model.format, deployment.hardware.gpu, inputs.catalog)) {
     deployment.model = model_in(inputs, format);
-    if (!settle(deployment, inputs.request, inputs.constants.values)) return format;
+    if (settle(deployment, inputs.request, inputs.constants.values)) continue;
+    // Weights that leave room for a few hundred tokens are no remedy.
+    constexpr int useful_length = 4096;
+    const int wanted = inputs.request.max_model_len.value_or(deployment.model.max_context.value_or(0));
+    if (deployment.settings.max_model_len >= std::min(wanted, useful_length)) return format;
   }
   return std::nullopt;
 }

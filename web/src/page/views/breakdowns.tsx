@@ -84,6 +84,7 @@ export function StepBreakdown({ plan: { steps, serving } }: { plan: Plan }) {
     total: `${figure(steps[phase].total_ms)} ms`,
     values: limits.map((limit) => steps[phase].by_limit_ms[limit.field]),
   }));
-  const note = `Limited by ${serving.bound}, at ${percent(serving.share_of_hardware_limit)} of the hardware's limit.`;
+  const bound = serving.bound === "memory" ? "memory bandwidth" : serving.bound;
+  const note = `Limited by ${bound}, at ${percent(serving.share_of_hardware_limit)} of the hardware's limit.`;
   return <BarCard title="Where the time goes" note={note} segments={limits} bars={bars} unit="ms" />;
 }
