@@ -6,6 +6,7 @@
 #include "cli/command.hpp"
 #include "planner/search/question.hpp"
 #include "run/patch.hpp"
+#include "watch/seen_workload.hpp"
 
 namespace tokwatt::cli {
 
@@ -21,7 +22,11 @@ class WorkloadOption {
   void fill(planner::Question& question, Rate rate) const;
 
  private:
+  /// The file is read once, on first use.
+  [[nodiscard]] const watch::SeenWorkload& contents() const;
+
   std::optional<std::string> file_;
+  mutable std::optional<watch::SeenWorkload> contents_;
 };
 
 }  // namespace tokwatt::cli

@@ -57,11 +57,13 @@ std::optional<std::string> power_limit_command(const Deployment& deployment, con
   const std::optional<double> limit_w = deployment.settings.power_limit_w;
   if (!limit_w) return std::nullopt;
   const bool amd = deployment.hardware.gpu.vendor == "amd";
-  std::string chosen;
-  for (const int device : devices)
-    chosen += formatted("{}{}", chosen.empty() ? (amd ? " -d " : " -i ") : (amd ? " " : ","), device);
-  return formatted("sudo {}{} {} {:.0f}", amd ? "rocm-smi" : "nvidia-smi", chosen,
-                   amd ? "--setpoweroverdrive" : "--power-limit", *limit_w);
+  std::vector<std::string> numbers(devices.size());
+  std::transform(devices.begin(), devices.end(), numbers.begin(), [](int device) { return std::to_string(device); });
+  const auto chosen = [&](const char* flag, const char* separator) {
+    return numbers.empty() ? "" : flag + joined(numbers, separator);
+  };
+  return amd ? formatted("sudo rocm-smi{} --setpoweroverdrive {:.0f}", chosen(" -d ", " "), *limit_w)
+             : formatted("sudo nvidia-smi{} --power-limit {:.0f}", chosen(" -i ", ","), *limit_w);
 }
 
 }  // namespace tokwatt::planner

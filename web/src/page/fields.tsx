@@ -111,7 +111,6 @@ export function NumberField(props: {
   const store = (text?: string) => change({ [props.name]: text === undefined ? undefined : Number(text) });
   return (
     <UnlessSearched {...props}>
-      {" "}
       <Field label={props.label ?? rows[props.name].label} wide={props.wide}>
         {(id) => <TextBox id={id} value={inputs[props.name]} fallback={props.fallback} onChange={store} />}
       </Field>
